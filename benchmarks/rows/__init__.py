@@ -1,0 +1,1 @@
+"""One module a feature. Each has `rows()`, which yields `benchmarks.timing.Row`."""

@@ -1,0 +1,1 @@
+"""Fast, reproducible Gaussian random numbers."""

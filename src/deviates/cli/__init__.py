@@ -1,0 +1,24 @@
+"""The `deviates` command. Each subcommand is a module that parses and prints."""
+
+import sys
+
+import typer
+
+app = typer.Typer(add_completion=False)
+
+
+@app.callback()
+def _describe() -> None:
+    """Fast, reproducible Gaussian random numbers."""
+
+
+def main() -> None:
+    """Run the command line. Bad input ends it with one line and exit status 2."""
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="deviates", standalone_mode=False))
+    except typer.TyperException as error:
+        message = error.format_message()
+    except (ValueError, OverflowError, OSError, MemoryError, ModuleNotFoundError) as error:
+        message = str(error)
+    print("deviates:", *message.split(), file=sys.stderr)
+    sys.exit(2)
