@@ -1,0 +1,1 @@
+"""Loops that run samplers over arrays: blocks, ragged ends, retries, strides and threads."""

@@ -1,0 +1,92 @@
+"""What a driver loop needs beyond arithmetic: raw arrays, scratch space, atomics and the GIL."""
+
+import os
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import NativeValue, intrinsic, models, register_model, unbox
+
+if hasattr(os, "register_at_fork"):
+    # A child forked while another thread compiles would wait on that thread's lock for ever.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
+
+
+class ArrayData(types.CPointer):  # type: ignore[misc]
+    """An argument that is given as a NumPy array of any shape, and arrives as its data pointer.
+
+    Nothing is checked, which makes a call several times cheaper than with Numba's array type.
+    """
+
+
+register_model(ArrayData)(models.PointerModel)
+
+
+@unbox(ArrayData)
+def _unbox_array_data(kind: Any, array: Any, c: Any) -> Any:
+    # NumPy's PyArray_DATA: the pointer follows the object header, in every version of the ABI.
+    field = cgutils.pointer_add(c.builder, array, object.__basicsize__, cgutils.voidptr_t)
+    pointer = c.context.get_value_type(kind)
+    return NativeValue(c.builder.load(c.builder.bitcast(field, pointer.as_pointer())))
+
+
+def scratch(element: Any, length: int) -> Any:
+    """A compiled function that gives its caller a pointer to uninitialised stack space."""
+
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        kind = context.get_data_type(element)
+        with builder.goto_entry_block():
+            space = builder.alloca(ir.ArrayType(kind, length))
+        space.align = 64
+        return builder.bitcast(space, kind.as_pointer())
+
+    return intrinsic(lambda _: (types.CPointer(element)(), emit))
+
+
+@intrinsic
+def fetch_add(_: Any, words: Any, index: Any, amount: Any) -> Any:
+    """Add to `words[index]` atomically, and return what it held."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.atomic_rmw("add", builder.gep(values[0], [values[1]]), values[2], "monotonic")
+
+    return types.int64(words, types.intp, types.int64), emit
+
+
+@intrinsic
+def trailing_zeros(_: Any, word: Any) -> Any:
+    """The number of the lowest set bit of a word that is not zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
+def release_gil(_: Any, wanted: Any) -> Any:
+    """Let other threads run, if wanted. Pass the result to `retake_gil` before returning."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        token = cgutils.alloca_once_value(builder, cgutils.voidptr_t(None))
+        with builder.if_then(values[0]):
+            builder.store(context.get_python_api(builder).save_thread(), token)
+        return builder.load(token)
+
+    return types.voidptr(types.boolean), emit
+
+
+@intrinsic
+def retake_gil(_: Any, token: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        with builder.if_then(cgutils.is_not_null(builder, values[0])):
+            context.get_python_api(builder).restore_thread(values[0])
+        return context.get_dummy_value()
+
+    return types.none(types.voidptr), emit

@@ -1,0 +1,1 @@
+"""Elementary and special functions on lanes, from correctly rounded operations alone."""

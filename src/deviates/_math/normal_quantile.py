@@ -1,0 +1,55 @@
+"""The normal quantile function in float64: Wichura (1988), algorithm AS 241."""
+
+import math
+
+from deviates._lanes import Lanes, fma, minimum, rarely, sqrt, where
+from deviates._math.floats import flip_sign, polynomial
+from deviates._math.log import log, log_of_normal
+
+# The published numerators and denominators, highest power first.
+# fmt: off
+_CENTRE = (
+    (2509.0809287301227, 33430.57558358813, 67265.7709270087, 45921.95393154987,
+     13731.69376550946, 1971.5909503065513, 133.14166789178438, 3.3871328727963665),
+    (5226.495278852854, 28729.085735721943, 39307.89580009271, 21213.794301586597,
+     5394.196021424751, 687.1870074920579, 42.31333070160091, 1.0),
+)
+_TAIL = (
+    (0.0007745450142783414, 0.022723844989269184, 0.2417807251774506, 1.2704582524523684,
+     3.6478483247632045, 5.769497221460691, 4.630337846156546, 1.4234371107496835),
+    (1.0507500716444169e-09, 0.0005475938084995345, 0.015198666563616457, 0.14810397642748008,
+     0.6897673349851, 1.6763848301838038, 2.053191626637759, 1.0),
+)
+_FAR_TAIL = (
+    (2.0103343992922881e-07, 2.7115555687434876e-05, 0.0012426609473880784, 0.026532189526576124,
+     0.29656057182850487, 1.7848265399172913, 5.463784911164114, 6.657904643501103),
+    (2.0442631033899397e-15, 1.421511758316446e-07, 1.8463183175100548e-05, 0.0007868691311456133,
+     0.014875361290850615, 0.1369298809227358, 0.599832206555888, 1.0),
+)
+# fmt: on
+
+
+def upper_quantile(p: Lanes) -> Lanes:
+    """The z >= 0 that a standard normal exceeds with probability p, for 0 < p <= 1/2."""
+    q = 0.5 - p
+    central = q <= 0.425
+    square = fma(q, -q, 0.180625)
+    # A subnormal p gets a wrong root here, but one that still sends it to the far tail.
+    root = sqrt(log_of_normal(p, -1.0))
+    top, bottom = (
+        where(central, polynomial(centre, square), polynomial(tail, root - 1.6))
+        for centre, tail in zip(_CENTRE, _TAIL, strict=True)
+    )
+
+    def far() -> Lanes:
+        excess = sqrt(-log(p)) - 5.0
+        return polynomial(_FAR_TAIL[0], excess) / polynomial(_FAR_TAIL[1], excess)
+
+    return rarely(root > 5.0, far, where(central, q * top, top) / bottom)
+
+
+def ndtri(p: Lanes) -> Lanes:
+    """The quantile within 6 ulp for any p: infinite at 0 and 1, and NaN outside them."""
+    smaller = minimum(p, 1.0 - p)
+    edge = where(smaller.equals(0.0), p.constant(math.inf), math.nan)
+    return flip_sign(where(smaller > 0.0, upper_quantile(smaller), edge), (p - 0.5).bits())

@@ -1,0 +1,1 @@
+"""From a stream and a counter to random words."""
