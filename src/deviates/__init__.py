@@ -1,1 +1,39 @@
-"""Fast, reproducible Gaussian random numbers."""
+"""Fast, reproducible Gaussian random numbers, and the simulations that consume them.
+
+>>> import deviates
+>>> rng = deviates.default_rng(42)
+>>> rng.standard_normal((2, 3)).shape
+(2, 3)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from deviates.random import Generator, default_rng
+
+# Everything else loads on first use, so that a program pays only for what it calls.
+_SUBMODULES = [
+    *("cuda", "dask", "diagnostics", "dynamics", "filters", "init", "jit", "mcmc", "plots"),
+    *("processes", "qmc", "scaling", "sde", "special", "symbolic", "transforms"),
+]
+_CLASSES = {
+    "InverseTransform": "distributions.inverse_transform",
+    "MultivariateNormal": "distributions.multivariate_normal",
+}
+
+__all__ = ["Generator", "default_rng"]
+
+if TYPE_CHECKING:
+    from deviates import special as special
+    from deviates import transforms as transforms
+else:
+
+    def __getattr__(name):
+        if name in _SUBMODULES:
+            return import_module(f"{__name__}.{name}")
+        if name in _CLASSES:
+            return getattr(import_module(f"{__name__}.{_CLASSES[name]}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *_SUBMODULES, *_CLASSES})

@@ -34,7 +34,7 @@ def fill(
     arrays that broadcast to it.
     """
     count, single = out.size, out.itemsize < 8
-    arrays = tuple([type(p) is not float for p in parameters])
+    arrays = tuple([not isinstance(p, float) for p in parameters])
     kernel = array_kernel(law, single, arrays) if True in arrays else array_kernel(law, single)
     direct = out.itemsize > 2 and out.flags.c_contiguous
     if direct and count <= (BUFFERED_PIECE if True in arrays else ONE_CALL):

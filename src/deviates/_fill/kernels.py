@@ -6,7 +6,8 @@ compiled on first use and called without Numba's dispatcher: they trust their ar
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,8 +17,9 @@ from numpy.typing import NDArray
 from deviates._fill.laws import Law
 from deviates._fill.runs import filler
 from deviates._fill.single import picker
-from deviates._lanes.runtime import ArrayData, fetch_add, release_gil, retake_gil
-from deviates._stream.counters import POSITIONS
+from deviates._lanes import F32, Lanes, compiled
+from deviates._lanes.runtime import ArrayData, PlainNumber, fetch_add, release_gil, retake_gil
+from deviates._stream.counters import POSITIONS, Stream
 
 Cursor: TypeAlias = NDArray[np.uint64]
 KEY, SALT, POSITION = range(3)
@@ -25,7 +27,12 @@ KEY, SALT, POSITION = range(3)
 # Shorter fills end before another thread could make use of the GIL.
 _WORTH_RELEASING = 4096
 _CURSOR = ArrayData(types.uint64)
+_NUMBER = PlainNumber()
 _LAST = POSITIONS - 1
+
+
+def new_cursor(stream: Stream, position: int = 0) -> Cursor:
+    return np.array((*stream, position), np.uint64)
 
 
 def entry_point(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -39,7 +46,8 @@ _dispatchers: list[Any] = []
 
 
 @njit(inline="always")
-def _claim(cursor: Any, count: int) -> Any:
+def claim(cursor: Any, count: int) -> Any:
+    """Move the cursor on by `count`, and return the first position passed."""
     start = fetch_add(cursor, POSITION, count)
     if start < 0 or count > _LAST - start:
         fetch_add(cursor, POSITION, -count)
@@ -51,21 +59,50 @@ def _claim(cursor: Any, count: int) -> Any:
 
 
 @cache
+def checker(law: Law, single: bool = False) -> Any:
+    """The `@njit` function `check(parameters)`, which raises if a tuple of floats is refused."""
+    if not law.rules:
+        return _check_nothing
+    message = "; ".join(rule.need for rule in law.rules)
+
+    @compiled(types.boolean)
+    def refused(parameters: tuple[Lanes, ...]) -> Lanes:
+        faults = []
+        for rule, rounded in law.checks(single):
+            values = (parameters[law.names.index(name)] for name in rule.names)
+            faults.append(rule.broken(*(x.to(F32) if rounded else x for x in values)))
+        return reduce(or_, faults)  # type: ignore[no-any-return]
+
+    def check(parameters: Any) -> None:
+        if refused(parameters):
+            raise ValueError(message)
+
+    return njit(check, inline="always")
+
+
+@njit(inline="always")
+def _check_nothing(parameters: Any) -> None:
+    pass
+
+
+@cache
 def claim_kernel() -> Callable[[Cursor, int], int]:
-    """`claim(cursor, count)` moves the cursor on, and returns the first position passed."""
-    return entry_point(lambda cursor, count: _claim(cursor, count), _CURSOR, types.int64)  # type: ignore[no-any-return]
+    """`claim`, for Python."""
+    kernel: Callable[..., int] = entry_point(lambda a, b: claim(a, b), _CURSOR, types.int64)
+    return kernel
 
 
 @cache
 def scalar_kernel(law: Law, single: bool) -> Callable[[Cursor, tuple[Any, ...]], float]:
     """`draw(cursor, parameters)` returns the next value."""
-    value_at = picker(law, single)
+    check, value_at = checker(law, single), picker(law, single)
 
     def draw(cursor: Any, parameters: Any) -> Any:
-        return value_at((cursor[KEY], cursor[SALT]), _claim(cursor, 1), parameters)
+        check(parameters)
+        return value_at((cursor[KEY], cursor[SALT]), claim(cursor, 1), parameters)
 
-    kinds = [types.float64] * (law.shapes + law.scales)
-    kernel: Callable[..., float] = entry_point(draw, _CURSOR, types.Tuple(kinds))
+    kinds = types.Tuple([_NUMBER] * len(law.names))
+    kernel: Callable[..., float] = entry_point(draw, _CURSOR, kinds)
     return kernel
 
 
@@ -73,19 +110,21 @@ def scalar_kernel(law: Law, single: bool) -> Callable[[Cursor, tuple[Any, ...]],
 def array_kernel(law: Law, single: bool, arrays: tuple[bool, ...] = ()) -> Callable[..., None]:
     """`draw(cursor, out, count, parameters)` writes the next values to a C-contiguous array.
 
-    Parameters are floats, or C-contiguous float64 arrays like `out` where `arrays` says so.
+    Parameters are floats, or C-contiguous float64 arrays like `out` where `arrays` says so. With
+    any array among them, the law's rules are left to the caller.
     """
-    fill = filler(law, single)
+    check, fill = _check_nothing if arrays else checker(law, single), filler(law, single)
 
     def draw(cursor: Any, out: Any, count: int, parameters: Any) -> None:
+        check(parameters)
         stream = cursor[KEY], cursor[SALT]
-        start = _claim(cursor, count)
+        start = claim(cursor, count)
         token = release_gil(count >= _WORTH_RELEASING)
         fill(stream, start, out, count, parameters)
         retake_gil(token)
 
-    arrays = arrays or (False,) * (law.shapes + law.scales)
-    kinds = [ArrayData(types.float64) if array else types.float64 for array in arrays]
+    arrays = arrays or (False,) * len(law.names)
+    kinds = [ArrayData(types.float64) if array else _NUMBER for array in arrays]
     out = ArrayData(types.float32 if single else types.float64)
     kernel: Callable[..., None] = entry_point(draw, _CURSOR, out, types.int64, types.Tuple(kinds))
     return kernel

@@ -1,8 +1,10 @@
 """The table of laws: each joins a sampler to its family of counters."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from deviates._fill.rules import FINITE_RANGE, NOT_EMPTY, ORDERED, Rule, not_negative, positive
 from deviates._lanes import F32, F64, Lanes, halves, interleave
 from deviates._math.exp import exp
 from deviates._samplers import (
@@ -26,11 +28,10 @@ class Law:
 
     family: Family
     sample: Callable[..., tuple[Lanes, ...]]
-    # How many values `sample` returns: 2, or 1 if it takes parameters.
-    outputs: int = 2
-    # How many of the parameters go to `sample`, and how many after those to `finish`.
+    names: tuple[str, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    # How many of the parameters go to `sample`. The rest go to `finish`.
     shapes: int = 0
-    scales: int = 0
     finish: Callable[..., Lanes] | None = None
     # Whether `sample` may return REJECTED.
     rejects: bool = False
@@ -38,10 +39,18 @@ class Law:
     native32: bool = False
     # Repairs a value after it is rounded to float32, given all the parameters.
     after_rounding: Callable[..., Lanes] | None = None
+    # Kernels that have been used, by `dtype` as the caller spelt it: the way in for small draws.
+    scalar_kernels: dict[Any, Callable[..., float]] = field(default_factory=dict, init=False)
+    array_kernels: dict[Any, Callable[..., None]] = field(default_factory=dict, init=False)
 
     def per_block(self, single: bool) -> int:
         """Position p is value p % per_block of the block with index p // per_block."""
-        return self.outputs * (2 if single and self.native32 else 1)
+        return 1 if self.shapes else 4 if single and self.native32 else 2
+
+    def checks(self, single: bool) -> list[tuple[Rule, bool]]:
+        """Each rule, and whether to apply it to parameters that are rounded to float32."""
+        precisions = (False, True) if single and self.native32 else (False,)
+        return [(rule, rounded) for rounded in precisions for rule in self.rules]
 
     def standard(
         self,
@@ -75,11 +84,18 @@ def _affine(z: Lanes, loc: Lanes, scale: Lanes) -> Lanes:
 
 
 def _scaled(law: Law) -> Law:
-    return replace(law, scales=1, finish=lambda x, scale: scale * x)
+    names, rules = (*law.names, "scale"), (*law.rules, not_negative("scale"))
+    return replace(law, names=names, rules=rules, finish=lambda x, scale: scale * x)
+
+
+def _shaped(family: Family, sample: Callable[..., Any], rule: Rule, *, rejects: bool) -> Law:
+    return Law(family, sample, rule.names, (rule,), shapes=1, rejects=rejects)
 
 
 RANDOM = Law(Family.UNIFORM, uniform.sample, native32=True)
-UNIFORM = replace(RANDOM, scales=2, finish=uniform.between)
+UNIFORM = replace(
+    RANDOM, names=("low", "high"), rules=(FINITE_RANGE, ORDERED), finish=uniform.between
+)
 
 STANDARD_NORMAL = {
     "box-muller": Law(Family.BOX_MULLER, box_muller.sample, native32=True),
@@ -88,7 +104,10 @@ STANDARD_NORMAL = {
     "inverse": Law(Family.INVERSE, inverse.sample),
 }
 METHODS = tuple(STANDARD_NORMAL)
-NORMAL = {name: replace(law, scales=2, finish=_affine) for name, law in STANDARD_NORMAL.items()}
+NORMAL = {
+    method: replace(law, names=("loc", "scale"), rules=(not_negative("scale"),), finish=_affine)
+    for method, law in STANDARD_NORMAL.items()
+}
 
 STANDARD_EXPONENTIAL = Law(Family.EXPONENTIAL, exponential.sample, native32=True)
 EXPONENTIAL = _scaled(STANDARD_EXPONENTIAL)
@@ -96,18 +115,20 @@ RAYLEIGH = _scaled(Law(Family.RAYLEIGH, exponential.sample_rayleigh, native32=Tr
 LOGNORMAL = Law(
     Family.LOGNORMAL,
     box_muller.sample,
-    native32=True,
-    scales=2,
+    ("mean", "sigma"),
+    (not_negative("sigma"),),
     finish=lambda z, mean, sigma: exp(_affine(z, mean, sigma)),
+    native32=True,
 )
-STANDARD_GAMMA = Law(Family.GAMMA, gamma.sample, outputs=1, shapes=1, rejects=True)
+STANDARD_GAMMA = _shaped(Family.GAMMA, gamma.sample, not_negative("shape"), rejects=True)
 GAMMA = _scaled(STANDARD_GAMMA)
-CHISQUARE = Law(Family.CHISQUARE, gamma.sample_chisquare, outputs=1, shapes=1, rejects=True)
-STANDARD_T = Law(Family.STUDENT_T, student_t.sample, outputs=1, shapes=1)
+CHISQUARE = _shaped(Family.CHISQUARE, gamma.sample_chisquare, positive("df"), rejects=True)
+STANDARD_T = _shaped(Family.STUDENT_T, student_t.sample, positive("df"), rejects=False)
 TRUNCATED_NORMAL = Law(
     Family.TRUNCATED_NORMAL,
     truncated_normal.sample,
-    outputs=1,
+    ("loc", "scale", "low", "high"),
+    (not_negative("scale"), NOT_EMPTY),
     shapes=4,
     rejects=True,
     after_rounding=truncated_normal.keep_inside,

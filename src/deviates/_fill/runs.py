@@ -115,8 +115,12 @@ def _retrying_loop(law: Law, single: bool) -> Callable[..., None]:
         blocks = pending.load(done, RETRY_GROUP)
         # Spare lanes repeat a block whose parameters exist.
         blocks = where(done + lane_numbers(done, RETRY_GROUP) < waiting, blocks, pending[done])
-        shapes = tuple(p[base + blocks] if isinstance(p, Memory) else p for p in given[: law.shapes])
-        retried.store(done.constant(0), law.standard(single, stream, origin + blocks, shapes, attempt))
+        shapes = tuple(
+            p[base + blocks] if isinstance(p, Memory) else p for p in given[: law.shapes]
+        )
+        retried.store(
+            done.constant(0), law.standard(single, stream, origin + blocks, shapes, attempt)
+        )
 
     @compiled()
     def finish_group(

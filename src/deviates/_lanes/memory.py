@@ -44,7 +44,9 @@ class Memory:
 
         def ragged() -> Any:
             arguments = [address, U32(1), _inside(start, width, limit).value, zeros.value]
-            return call(builder, f"llvm.masked.load.{suffix(zeros)}.p0", zeros.value.type, arguments)
+            return call(
+                builder, f"llvm.masked.load.{suffix(zeros)}.p0", zeros.value.type, arguments
+            )
 
         return Lanes(builder, branch(_all_inside(start, width, limit), whole, ragged))
 

@@ -21,7 +21,9 @@ def vector_type(element: Any, width: int) -> Any:
 def _arithmetic(on_words: str, on_floats: str = "", *, reflected: bool = False) -> _Operator:
     def apply(self: Lanes, other: Operand) -> Lanes:
         emit = getattr(self.builder, on_floats if self.is_float else on_words)
-        return Lanes(self.builder, emit(*(aligned(other, self) if reflected else aligned(self, other))))
+        return Lanes(
+            self.builder, emit(*(aligned(other, self) if reflected else aligned(self, other)))
+        )
 
     return apply
 
@@ -47,7 +49,9 @@ class Lanes:
         self.width: int = value.type.count if is_vector else 1
         self.element = value.type.element if is_vector else value.type
         self.is_float = not isinstance(self.element, ir.IntType)
-        self.size: int = (64 if self.element == F64 else 32) if self.is_float else self.element.width
+        self.size: int = (
+            (64 if self.element == F64 else 32) if self.is_float else self.element.width
+        )
 
     def constant(self, number: float) -> Lanes:
         """`number` as one lane of this type."""

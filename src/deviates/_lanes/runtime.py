@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -36,6 +37,40 @@ def _unbox_array_data(kind: Any, array: Any, c: Any) -> Any:
     return NativeValue(c.builder.load(c.builder.bitcast(field, pointer.as_pointer())))
 
 
+class PlainNumber(types.Float):  # type: ignore[misc]
+    """A float64 argument that must be given as a float or an int, or the call is a TypeError.
+
+    Numba's own float64 would take a string or a one-element array too.
+    """
+
+    def __init__(self) -> None:
+        super().__init__("float64")
+        self.name = "PlainNumber"
+
+
+@register_model(PlainNumber)
+class _PlainNumberModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, ir.DoubleType())
+
+
+@unbox(PlainNumber)
+def _unbox_plain_number(_: Any, number: Any, c: Any) -> Any:
+    builder, api = c.builder, c.pyapi
+    kind = api.get_type(number)
+    plain = cgutils.false_bit
+    for accepted in (float, int, np.float64):
+        address = c.context.add_dynamic_addr(builder, id(accepted), accepted.__name__)
+        plain = builder.or_(plain, builder.icmp_unsigned("==", kind, address))
+    value = cgutils.alloca_once(builder, ir.DoubleType())
+    with builder.if_else(plain, likely=True) as (then, otherwise):
+        with then:
+            builder.store(api.float_as_double(number), value)
+        with otherwise:
+            api.err_set_string("PyExc_TypeError", "expected a float or an int")
+    return NativeValue(builder.load(value), is_error=api.c_api_error())
+
+
 def scratch(element: Any, length: int) -> Any:
     """A compiled function that gives its caller a pointer to uninitialised stack space."""
 
@@ -54,7 +89,9 @@ def fetch_add(_: Any, words: Any, index: Any, amount: Any) -> Any:
     """Add to `words[index]` atomically, and return what it held."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.atomic_rmw("add", builder.gep(values[0], [values[1]]), values[2], "monotonic")
+        return builder.atomic_rmw(
+            "add", builder.gep(values[0], [values[1]]), values[2], "monotonic"
+        )
 
     return types.int64(words, types.intp, types.int64), emit
 

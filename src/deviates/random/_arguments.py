@@ -1,0 +1,104 @@
+"""Checking the arguments of a draw, with NumPy's rules for shapes and its kinds of error."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from deviates._fill.arrays import BUFFERED_PIECE, Parameter
+from deviates._fill.laws import Law
+
+Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
+Shape: TypeAlias = tuple[int, ...]
+
+NATIVE = (np.dtype(np.float64), np.dtype(np.float32))
+ALL_DTYPES = (*NATIVE, np.dtype(np.float16), np.dtype(np.complex128), np.dtype(np.complex64))
+
+
+def result_dtype(
+    dtype: DTypeLike | None, out: object, allowed: tuple[np.dtype[Any], ...] = NATIVE
+) -> np.dtype[Any]:
+    """`dtype`, or else that of `out`, or else float64. `out` must be a writable array of it."""
+    chosen = np.dtype(dtype)
+    if out is not None:
+        if not isinstance(out, np.ndarray):
+            raise TypeError(f"out must be a NumPy array, got {type(out).__name__}")
+        if dtype is not None and chosen != out.dtype:
+            raise TypeError(f"dtype={chosen} conflicts with out, which is {out.dtype}; omit dtype")
+        if not out.flags.writeable:
+            raise ValueError("out is read-only; pass a writable array")
+        chosen = out.dtype
+    if chosen not in allowed:
+        raise TypeError(f"Unsupported dtype {chosen}; choose from {', '.join(map(str, allowed))}")
+    return chosen
+
+
+def as_shape(size: SupportsIndex | Iterable[SupportsIndex]) -> Shape:
+    try:
+        many = isinstance(size, tuple) or np.iterable(size)
+        shape = tuple(map(operator.index, size if many else [size]))  # type: ignore[arg-type]
+    except TypeError:
+        raise TypeError(f"size must be an integer or a tuple of integers, got {size!r}") from None
+    if shape and min(shape) < 0:
+        raise ValueError(f"negative dimensions are not allowed, got size={size}")
+    return shape
+
+
+def result_shape(size: Size, out: NDArray[Any] | None, shapes: Sequence[Shape]) -> Shape | None:
+    """The shape that parameters of `shapes` must broadcast to. None stands for a scalar."""
+    shape = None if size is None else as_shape(size)
+    if out is not None:
+        if shape not in (None, out.shape):
+            raise ValueError(f"size must match out.shape, got size={size} and shape {out.shape}")
+        shape = out.shape
+    distinct = {*shapes, shape or ()} - {()}
+    common = np.broadcast_shapes(*distinct) if len(distinct) > 1 else next(iter(distinct), ())
+    if shape is None:
+        return common or None
+    if common != shape:
+        raise ValueError(
+            f"Output size {shape} is not compatible with broadcast dimensions of inputs {common}"
+        )
+    return shape
+
+
+def real(name: str, value: Any) -> Parameter:
+    """A float, or an array of real numbers that is converted later, piece by piece."""
+    if isinstance(value, float | int):
+        return float(value)
+    array = np.asarray(value)
+    if array.dtype.kind == "O" and value is not None:
+        array = array.astype(np.float64)
+    if array.dtype.kind not in "fiub":
+        found = f"an array of {array.dtype}" if array.ndim else repr(value)
+        raise TypeError(f"{name} must be a real number or an array of them, got {found}")
+    return array if array.ndim else float(array)
+
+
+def enforce_rules(law: Law, single: bool, parameters: Sequence[Parameter]) -> None:
+    """Raise for the first element of the parameters that the law refuses."""
+    for rule, rounded in law.checks(single):
+        operands = [parameters[law.names.index(name)] for name in rule.names]
+        with np.errstate(all="ignore"):
+            for piece in _pieces(operands):
+                broken = rule.broken(*([x.astype(np.float32) for x in piece] if rounded else piece))
+                if np.count_nonzero(broken):
+                    first = (x.flat[broken.argmax()] for x in np.broadcast_arrays(*piece))
+                    got = " and ".join(f"{n}={x}" for n, x in zip(rule.names, first, strict=True))
+                    raise rule.error(f"{rule.fault}: got {got}, but {rule.need}")
+
+
+def _pieces(operands: Sequence[Parameter]) -> Iterable[Sequence[NDArray[np.float64]]]:
+    """Matching parts of the operands as float64, in bounded memory."""
+    if np.broadcast(*operands).size <= BUFFERED_PIECE:
+        return [[np.asarray(x, np.float64) for x in operands]]
+    pieces = np.nditer(
+        operands,
+        ("buffered", "external_loop"),
+        op_dtypes=[np.float64] * len(operands),
+        casting="same_kind",
+        buffersize=BUFFERED_PIECE,
+    )
+    return pieces if len(operands) > 1 else zip(pieces)  # type: ignore[return-value]

@@ -1,0 +1,148 @@
+"""The state of a generator. Pickles name this module and its class, so neither may move."""
+
+from __future__ import annotations
+
+import hashlib
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.random import PCG64, SeedSequence
+from numpy.random.bit_generator import ISeedSequence
+from numpy.typing import NDArray
+
+from deviates._fill.kernels import POSITION, new_cursor
+from deviates._fill.laws import METHODS, NORMAL, STANDARD_NORMAL
+from deviates._stream.counters import POSITIONS, derive
+from deviates._stream.families import Family
+from deviates.random._state import LEAPS, State, dump, load
+
+Seed: TypeAlias = int | np.integer[Any] | Sequence[int] | NDArray[Any] | ISeedSequence | None
+
+# Leaps in one jump. It is odd, so no count of jumps below 2^65 comes back to the start.
+_JUMP = 0x9E3779B97F4A7C15
+_PCG_STATE: Any = PCG64.__dict__["state"]
+
+
+class _NoSeed(ISeedSequence):
+    """Saves hashing a seed for a PCG64 whose state is about to be set."""
+
+    words = np.zeros(4, np.uint64)
+
+    def generate_state(self, n_words: int, dtype: Any = None) -> NDArray[np.uint64]:
+        return self.words
+
+
+_NO_SEED: Any = _NoSeed()
+
+
+class PhiloxPCG64(PCG64):
+    """A Philox stream and a position in it for our samplers, and a PCG64 for NumPy's.
+
+    `state` is a whole checkpoint of both, and JSON can hold it.
+
+    Examples
+    --------
+    >>> bits = PhiloxPCG64(42)
+    >>> bits.advance(1000).state["deviates"]["position"]
+    1000
+    """
+
+    def __init__(self, seed: Seed = None, *, method: str = "box-muller") -> None:
+        if method not in METHODS:
+            raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
+        if not isinstance(seed, SeedSequence):
+            seed = SeedSequence(seed.generate_state(4) if isinstance(seed, ISeedSequence) else seed)
+        low, high, salt = seed.generate_state(3).tolist()
+        super().__init__(_NO_SEED)
+        self._cursor = new_cursor((0, 0))
+        self._adopt(State(method, (high << 32 | low, salt), 0, 0, seed))
+        self._reseed()
+
+    def _adopt(self, state: State) -> None:
+        self._method, self._root, self._leap, position, self._seeds = state
+        self._standard_normal, self._normal = STANDARD_NORMAL[state.method], NORMAL[state.method]
+        stream = self._root
+        if self._leap:
+            stream = derive(stream, Family.JUMP, self._leap % (1 << 64), slot=self._leap >> 64)
+        self._cursor[:] = *stream, position
+
+    def _current(self) -> State:
+        return State(self._method, self._root, self._leap, self.position, self._seeds)
+
+    def _digest(self) -> int:
+        """256 bits that depend on the stream and the position."""
+        return int.from_bytes(hashlib.sha256(self._cursor.astype("<u8")).digest())
+
+    def _reseed(self) -> None:
+        state, increment = divmod(self._digest(), 1 << 128)
+        words = {"state": state, "inc": increment | 1}
+        self._set_pcg({"state": words, "has_uint32": 0, "uinteger": 0})
+
+    def _set_pcg(self, state: Mapping[str, Any]) -> None:
+        _PCG_STATE.__set__(self, {**state, "bit_generator": type(self).__name__})
+
+    @property
+    def method(self) -> str:
+        """How normals are made."""
+        return self._method
+
+    @property
+    def position(self) -> int:
+        """See `Generator.position`."""
+        return self._cursor.item(POSITION)
+
+    @position.setter
+    def position(self, position: int) -> None:
+        if not 0 <= operator.index(position) < POSITIONS:
+            raise ValueError(f"position must be from 0 to 2**63 - 1, got {position}")
+        self._cursor[POSITION] = position
+        # Otherwise workers that skip to different places would share their `integers`.
+        self._reseed()
+
+    @property  # type: ignore[override]
+    def state(self) -> dict[str, Any]:
+        """PCG64's entries, and ours under "deviates"."""
+        return {**_PCG_STATE.__get__(self), "deviates": dump(self._current())}
+
+    @state.setter
+    def state(self, saved: Mapping[str, Any]) -> None:
+        state = load(saved)
+        self._set_pcg(saved)
+        self._adopt(state)
+
+    @property
+    def seed_seq(self) -> SeedSequence:
+        """The seed sequence that `spawn` draws on."""
+        return self._seeds
+
+    # SciPy and Dask spawn through this name.
+    _seed_seq = seed_seq
+
+    def spawn(self, n_children: int) -> list[Self]:
+        """Independent bit generators with the same method."""
+        return [type(self)(seeds, method=self._method) for seeds in self._seeds.spawn(n_children)]
+
+    def advance(self, delta: int) -> Self:
+        """Skip `delta` values of our stream and of the PCG64. The count wraps at 2^128."""
+        delta = operator.index(delta)
+        carry, position = divmod(self.position + delta, POSITIONS)
+        super().advance(delta)
+        self._adopt(self._current()._replace(leap=(self._leap + carry) % LEAPS, position=position))
+        return self
+
+    def jumped(self, jumps: int = 1) -> Self:
+        """A copy on another stream, at the same position. Two jumps of 1 equal one of 2."""
+        jumps = operator.index(jumps)
+        copy: Self = super().jumped(jumps)  # type: ignore[assignment]
+        if jumps:
+            copy._adopt(copy._current()._replace(leap=(self._leap + jumps * _JUMP) % LEAPS))
+            copy._seeds = SeedSequence(copy._digest())
+        return copy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (0,), self.state
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:  # type: ignore[override]
+        self.state = state
