@@ -4,7 +4,11 @@ import sys
 
 import typer
 
+from deviates.cli import bench, sample
+
 app = typer.Typer(add_completion=False)
+app.command("sample")(sample.command)
+app.command("bench")(bench.command)
 
 
 @app.callback()

@@ -1,0 +1,62 @@
+"""Where a command's bytes go. A file appears whole or not at all."""
+
+import shutil
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+
+def is_stream(path: Path | None) -> bool:
+    """Whether `path` is standard output, a pipe or a device, and so is written in place."""
+    return path is None or str(path) == "-" or (path.exists() and not path.is_file())
+
+
+@contextmanager
+def opened(path: Path | None, size: int = 0) -> Iterator[BinaryIO]:
+    """Open a destination that needs at least `size` bytes. A closed pipe ends the block quietly."""
+    if path is None or str(path) == "-":
+        with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            yield stream
+    elif is_stream(path):
+        with suppress(BrokenPipeError), path.open("wb") as stream:
+            yield stream
+    else:
+        with replacing(path, size) as draft, draft.open("wb") as stream:
+            yield stream
+
+
+@contextmanager
+def replacing(path: Path, size: int = 0) -> Iterator[Path]:
+    """A name to write to, which takes the place of `path` if the block succeeds."""
+    target = path.resolve()
+    if not target.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    if size > (free := shutil.disk_usage(target.parent).free):
+        raise ValueError(f"{path} needs {size / 1e9:.3g} GB, and {free / 1e9:.3g} GB are free")
+    if target.exists():
+        target.open("ab").close()  # Renaming would ignore that a file is read-only.
+    with _signals_unwind(), TemporaryDirectory(prefix=".deviates-", dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+@contextmanager
+def _signals_unwind() -> Iterator[None]:
+    """Let `kill` and a closed terminal clean up as Ctrl-C does, unless `nohup` said otherwise."""
+    names = signal.Signals.__members__
+    stops = [names[name] for name in ("SIGTERM", "SIGHUP") if name in names]
+    stops = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]
+    for stop in stops:
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for stop in stops:
+            signal.signal(stop, signal.SIG_DFL)

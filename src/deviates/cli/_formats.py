@@ -1,0 +1,63 @@
+"""The formats that `deviates sample` writes."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numba import njit, types
+from numpy.typing import NDArray
+
+from deviates._lanes import compiled
+from deviates._math.normal_cdf import ndtr
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    NPY = "npy"
+    RAW = "raw"
+    U32 = "u32"
+
+
+_SUFFIXES = {
+    ".csv": Format.CSV,
+    ".txt": Format.CSV,
+    ".npy": Format.NPY,
+    ".bin": Format.RAW,
+    ".raw": Format.RAW,
+}
+# By bytes in a float: digits that give it back exactly.
+_DIGITS = {8: "%r", 4: "%.9g", 2: "%.5g"}
+
+
+def format_of(path: Path) -> Format:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise ValueError(f"name {path} with one of {', '.join(_SUFFIXES)}, or give --format")
+    return _SUFFIXES[path.suffix.lower()]
+
+
+def write_header(stream: BinaryIO, dtype: np.dtype[Any], count: int) -> None:
+    """Start a .npy file."""
+    header = {"descr": dtype.str, "fortran_order": False, "shape": (count,)}
+    np.lib.format.write_array_header_1_0(stream, header)
+
+
+def encode(values: NDArray[Any], form: Format) -> bytes | memoryview:
+    if form is Format.U32:
+        words = np.empty(values.size, np.uint32 if values.dtype == np.float64 else np.uint16)
+        _probabilities(values, words, 2.0 ** (8 * words.itemsize))
+        return words.data
+    if form is not Format.CSV:
+        return values.data
+    parts = values.view(values.real.dtype)
+    line = ",".join([_DIGITS[parts.itemsize]] * (parts.size // values.size)) + "\n"
+    return (line * values.size % tuple(parts.tolist())).encode()
+
+
+_ndtr = compiled(types.float64)(ndtr)
+
+
+@njit(fastmath=False, error_model="numpy")
+def _probabilities(values: NDArray[Any], words: NDArray[Any], steps: float) -> None:
+    for i in range(values.size):
+        words[i] = np.int64(min(_ndtr(np.float64(values[i])) * steps, steps - 1))

@@ -1,0 +1,102 @@
+"""`deviates sample`."""
+
+import math
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from typer import Argument, Option
+
+from deviates._fill.laws import METHODS
+from deviates.cli._counts import parse_count
+from deviates.cli._destination import is_stream, opened
+from deviates.cli._formats import Format, encode, format_of, write_header
+from deviates.random import Generator, default_rng
+
+# Values in memory at once. As text they are many times larger.
+CHUNK, TEXT_CHUNK = 1 << 19, 1 << 14
+
+
+class DType(StrEnum):
+    FLOAT64 = "float64"
+    FLOAT32 = "float32"
+    FLOAT16 = "float16"
+    COMPLEX128 = "complex128"
+    COMPLEX64 = "complex64"
+
+
+def command(
+    n: Annotated[str, Argument(metavar="N", help="How many: 1000, 1e9, or inf for a pipe.")],
+    seed: Annotated[
+        int | None, Option(min=0, help="Without one, the seed chosen is reported.")
+    ] = None,
+    mean: float = 0.0,
+    std: Annotated[float, Option(min=0.0, help="Standard deviation.")] = 1.0,
+    dtype: DType = DType.FLOAT64,
+    method: Annotated[str, Option(help=", ".join(METHODS))] = METHODS[0],
+    output: Annotated[
+        Path | None, Option("--output", "-o", dir_okay=False, help="Default: standard output.")
+    ] = None,
+    form: Annotated[
+        Format | None,
+        Option(
+            "--format",
+            help="Default: by the file's suffix, or csv. u32 is N uniform words for test batteries.",
+        ),
+    ] = None,
+    threads: Annotated[int | None, Option(help="Default: all cores.")] = None,
+) -> None:
+    """Write N normal values as text, .npy or raw binary."""
+    count, kind = math.inf if n == "inf" else parse_count(n), np.dtype(dtype.value)
+    form = form or (format_of(output) if output and not is_stream(output) else Format.CSV)
+    if count == math.inf and (form is Format.NPY or not is_stream(output)):
+        raise ValueError("N = inf never ends, so it can only go to a pipe, and not as npy")
+    if not abs(mean) + 14 * std <= float(np.finfo(kind).max):
+        raise ValueError(f"--mean {mean} and --std {std} do not give finite {kind} values")
+    if form is Format.U32:
+        if (mean, std) != (0, 1) or dtype not in (DType.FLOAT64, DType.FLOAT32):
+            raise ValueError("--format u32 takes float64 or float32, and no --mean or --std")
+        count *= 8 // kind.itemsize
+    chosen = secrets.randbits(63) if seed is None else seed
+    rng = default_rng(chosen, method=method, threads=threads)
+
+    least_bytes = {Format.CSV: 2, Format.U32: kind.itemsize // 2}.get(form, kind.itemsize)
+    with opened(output, 0 if count == math.inf else int(count) * least_bytes) as stream:
+        if form is not Format.CSV and stream.isatty():
+            raise ValueError(f"--format {form} is binary: give -o FILE, or send it to a pipe")
+        if seed is None:
+            print(f"deviates: using --seed {chosen}", file=sys.stderr)
+        if form is Format.NPY:
+            write_header(stream, kind, int(count))
+        buffer = np.empty(int(min(count, TEXT_CHUNK if form is Format.CSV else CHUNK)), kind)
+        with _progress(count, shown=count > buffer.size and not stream.isatty()) as advance:
+            for values in _chunks(rng, mean, std, count, buffer):
+                stream.write(encode(values, form))
+                advance(values.size)
+
+
+def _chunks(
+    rng: Generator, mean: float, std: float, count: float, buffer: NDArray[Any]
+) -> Iterator[NDArray[Any]]:
+    while count > 0:
+        yield rng.normal(mean, std, out=buffer[: int(min(count, buffer.size))])
+        count -= buffer.size
+
+
+@contextmanager
+def _progress(count: float, *, shown: bool) -> Iterator[Any]:
+    if not (shown and sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Sampling", total=None if count == math.inf else count)
+        yield lambda done: bar.advance(task, done)
