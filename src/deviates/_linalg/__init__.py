@@ -1,0 +1,1 @@
+"""Factoring covariance matrices, and multiplying noise by the factors."""
