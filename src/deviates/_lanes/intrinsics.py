@@ -15,7 +15,7 @@ def compiled(returns: Any = types.none) -> Callable[[Callable[..., Any]], Any]:
 
     Numbers arrive as one lane, pointers and C-contiguous arrays as `Memory`, and tuples as
     tuples of those. `returns` is the Numba type of the result, or a function from the types of
-    the arguments to it. The result is None, one lane, or a tuple of such.
+    the arguments to it. The result is None, one lane, or a tuple of lanes and pointers.
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
@@ -25,7 +25,8 @@ def compiled(returns: Any = types.none) -> Callable[[Callable[..., Any]], Any]:
                 return context.get_dummy_value()
             if isinstance(result, Lanes):
                 return result.value
-            return context.make_tuple(builder, signature.return_type, [x.value for x in result])
+            items = [x.pointer if isinstance(x, Memory) else x.value for x in result]
+            return context.make_tuple(builder, signature.return_type, items)
 
         def typer(_: Any, *arguments: Any) -> Any:
             result = returns if isinstance(returns, types.Type) else returns(*arguments)

@@ -7,7 +7,12 @@ from typing import Any, TypeAlias, Union
 
 from llvmlite import ir
 
-U32, U64, F32, F64 = ir.IntType(32), ir.IntType(64), ir.FloatType(), ir.DoubleType()
+U16, U32, U64 = map(ir.IntType, (16, 32, 64))
+F32, F64 = ir.FloatType(), ir.DoubleType()
+
+# NVVM fuses a plain multiply with the next add, and approximates under a caller's fastmath.
+# It does neither to the intrinsics that name their rounding.
+_ROUNDED_ON_GPU = {"fmul": "mul", "fdiv": "div", "sqrt": "sqrt", "fma": "fma"}
 
 Operand: TypeAlias = Union["Lanes", float]
 _Operator: TypeAlias = Callable[["Lanes", Operand], "Lanes"]
@@ -20,10 +25,11 @@ def vector_type(element: Any, width: int) -> Any:
 
 def _arithmetic(on_words: str, on_floats: str = "", *, reflected: bool = False) -> _Operator:
     def apply(self: Lanes, other: Operand) -> Lanes:
-        emit = getattr(self.builder, on_floats if self.is_float else on_words)
-        return Lanes(
-            self.builder, emit(*(aligned(other, self) if reflected else aligned(self, other)))
-        )
+        name = on_floats if self.is_float else on_words
+        values = aligned(other, self) if reflected else aligned(self, other)
+        if name in _ROUNDED_ON_GPU and _on_gpu(self.builder):
+            return _rounded_on_gpu(self.builder, name, values)
+        return Lanes(self.builder, getattr(self.builder, name)(*values))
 
     return apply
 
@@ -95,6 +101,8 @@ class Lanes:
         return Lanes(self.builder, emit(self.value, vector_type(element, self.width)))
 
     def __neg__(self) -> Lanes:
+        if _on_gpu(self.builder):  # NVVM reads LLVM 7, which has no fneg.
+            return -0.0 - self
         return Lanes(self.builder, self.builder.fneg(self.value))
 
     def __abs__(self) -> Lanes:
@@ -110,6 +118,7 @@ class Lanes:
     __mul__ = __rmul__ = _arithmetic("mul", "fmul")
     __sub__, __rsub__ = _arithmetic("sub", "fsub"), _arithmetic("sub", "fsub", reflected=True)
     __truediv__, __rtruediv__ = _arithmetic("", "fdiv"), _arithmetic("", "fdiv", reflected=True)
+    __floordiv__ = _arithmetic("udiv")
     __and__ = __rand__ = _arithmetic("and_")
     __or__ = __ror__ = _arithmetic("or_")
     __xor__ = __rxor__ = _arithmetic("xor")
@@ -149,9 +158,41 @@ def suffix(lanes: Lanes) -> str:
     return element if lanes.width == 1 else f"v{lanes.width}{element}"
 
 
+def split(lanes: Lanes) -> tuple[Lanes, ...]:
+    """Each lane alone."""
+    if lanes.width == 1:
+        return (lanes,)
+    extract = lanes.builder.extract_element
+    return tuple(Lanes(lanes.builder, extract(lanes.value, U32(i))) for i in range(lanes.width))
+
+
+def joined(singles: Sequence[Lanes]) -> Lanes:
+    """Single lanes, side by side."""
+    builder, value = singles[0].builder, singles[0].repeated(len(singles)).value
+    for i, single in enumerate(singles[1:], 1):
+        value = builder.insert_element(value, single.value, U32(i))
+    return Lanes(builder, value)
+
+
+def _on_gpu(builder: Any) -> bool:
+    return bool(builder.module.triple.startswith("nvptx"))
+
+
+def _rounded_on_gpu(builder: Any, name: str, values: Sequence[Any]) -> Lanes:
+    """One of NVVM's round-to-nearest operations. They take no vectors."""
+    results = []
+    for lane in zip(*(split(Lanes(builder, value)) for value in values), strict=True):
+        intrinsic = f"llvm.nvvm.{_ROUNDED_ON_GPU[name]}.rn.{'d' if lane[0].size == 64 else 'f'}"
+        result = call(builder, intrinsic, lane[0].element, [x.value for x in lane])
+        results.append(Lanes(builder, result))
+    return joined(results)
+
+
 def _elementwise(name: str, *operands: Operand) -> Lanes:
     builder = next(operand.builder for operand in operands if isinstance(operand, Lanes))
     values = aligned(*operands)
+    if name in _ROUNDED_ON_GPU and _on_gpu(builder):
+        return _rounded_on_gpu(builder, name, values)
     name = f"llvm.{name}.{suffix(Lanes(builder, values[0]))}"
     return Lanes(builder, call(builder, name, values[0].type, values))
 
