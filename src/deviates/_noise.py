@@ -47,6 +47,15 @@ class Noise(ABC):
     def uniforms(self, first: int, out: NDArray[np.float64], column: int = 0) -> None:
         """Write uniforms that are strictly between 0 and 1."""
 
+    def flat_normals(self, start: int, out: NDArray[np.float64]) -> None:
+        """Write to a 1-D array the normals from number `start` on, counting row after row."""
+        while len(out):
+            row, column = divmod(start, self.d)
+            width = min(self.d - column, len(out))
+            count = width if column else len(out) // width * width
+            self.normals(row, out[:count].reshape(-1, width), column)
+            start, out = start + count, out[count:]
+
 
 @dataclass
 class StreamNoise(Noise):

@@ -63,11 +63,17 @@ def factor(
     d = given.shape[-1]
     matrices = np.ascontiguousarray(given, np.float64).reshape(-1, d, d)
     factors = np.zeros(matrices.shape)
-    if d > SMALL or not _factor_plain_cases(matrices, tol, factors):
-        for number in np.flatnonzero(factors[:, -1, -1] == 0):
+    if d <= SMALL and _factor_small(matrices, tol, factors):
+        return factors.reshape(given.shape)
+    for number in np.flatnonzero(factors[:, -1, -1] == 0):
+        lower = _factor_large(matrices[number], tol) if d > SMALL else None
+        if lower is None:
             index = np.unravel_index(number, given.shape[:-2])
             label = f"{name}[{', '.join(map(str, index))}]" if index else name
-            factors[number] = _factor_any(matrices[number], label, tol, check_valid, definite)
+            lower = _factor_any(matrices[number], label, tol, check_valid, definite)
+        if given.ndim == 2:
+            return lower
+        factors[number] = lower
     return factors.reshape(given.shape)
 
 
@@ -106,30 +112,47 @@ def require_finite(name: str, array: NDArray[Any]) -> None:
 
 
 @njit(fastmath=False, error_model="numpy")
-def _factor_plain_cases(matrices: Floats, tol: float, factors: Floats) -> bool:
+def _symmetric(a: Floats, tol: float) -> bool:
+    """Whether `a` is symmetric to `tol` on the scale of correlations. Not if it holds a NaN."""
+    for corner in range(0, len(a), 32):  # In strips, so that the columns stay in the cache.
+        for i in range(corner, len(a)):
+            for j in range(corner, min(i, corner + 32)):
+                skew = abs(a[i, j] - a[j, i])
+                if not (skew == 0 or skew <= tol * math.sqrt(a[i, i]) * math.sqrt(a[j, j])):
+                    return False
+    return True
+
+
+@njit(fastmath=False, error_model="numpy")
+def _factor_small(matrices: Floats, tol: float, factors: Floats) -> bool:
     """Factor what is symmetric and safely definite, and say whether all of the batch was.
 
     The last element of any other matrix's factor is left at zero.
     """
-    everything = True
+    complete = True
     for number in range(len(matrices)):
         a, lower = matrices[number], factors[number]
-        plain = True
-        for i in range(len(a)):
+        for i in range(len(a) if _symmetric(a, tol) else 0):
             pivot = a[i, i]
             for j in range(i):
-                skew = a[j, i] - a[i, j]
-                plain &= skew == 0 or abs(skew) <= tol * math.sqrt(a[i, i]) * math.sqrt(a[j, j])
-                rest = a[i, j] + 0.5 * skew
+                rest = a[i, j]
                 for k in range(j):
                     rest -= lower[i, k] * lower[j, k]
                 lower[i, j] = rest / lower[j, j]
                 pivot -= lower[i, j] * lower[i, j]
-            if not (plain and pivot > _SAFE_PIVOT * abs(a[i, i])):
-                everything = False
+            if not pivot > _SAFE_PIVOT * abs(a[i, i]):
                 break
             lower[i, i] = math.sqrt(pivot)
-    return everything
+        complete &= lower[-1, -1] != 0
+    return complete
+
+
+def _factor_large(cov: Floats, tol: float) -> Floats | None:
+    """The factor, if `cov` is symmetric and safely definite."""
+    lower = _cholesky(cov) if _symmetric(cov, tol) else None
+    if lower is None or not (lower.diagonal() ** 2 > _SAFE_PIVOT * cov.diagonal()).all():
+        return None
+    return lower
 
 
 def _factor_any(cov: Floats, name: str, tol: float, check_valid: str, definite: bool) -> Floats:
@@ -178,9 +201,9 @@ def _factor_any(cov: Floats, name: str, tol: float, check_valid: str, definite: 
     return result
 
 
-def _cholesky(corr: Floats) -> Floats | None:
+def _cholesky(matrix: Floats) -> Floats | None:
     try:
-        return np.asarray(np.linalg.cholesky(corr), np.float64)
+        return np.asarray(np.linalg.cholesky(matrix), np.float64)
     except np.linalg.LinAlgError:
         return None
 

@@ -1,0 +1,67 @@
+"""Checking the times, counts and parameters of a process."""
+
+import math
+import operator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from deviates._linalg.covariance import Floats, factor, real_array, require_finite
+
+
+def time_grid(times: ArrayLike) -> Floats:
+    """Strictly increasing times from 0 on, as contiguous float64."""
+    grid = real_array("times", times)
+    if grid.ndim != 1:
+        raise ValueError(
+            f"times must be 1-D, such as numpy.linspace(0, 1, 253), got shape {grid.shape}"
+        )
+    grid = np.ascontiguousarray(grid, np.float64)
+    require_finite("times", grid)
+    if (unsorted := grid[1:] <= grid[:-1]).any():
+        i = unsorted.argmax()
+        raise ValueError(
+            f"times must be strictly increasing, got {grid[i]} at [{i}] and then {grid[i + 1]}; "
+            "numpy.unique sorts them and drops repeats"
+        )
+    if len(grid) and grid[0] < 0:
+        raise ValueError(f"times must not be negative, as paths start at 0, got {grid[0]}")
+    return grid
+
+
+def path_count(paths: int) -> int:
+    try:
+        count = operator.index(paths)
+    except TypeError:
+        raise TypeError(f"paths must be an integer, got {paths!r}") from None
+    if count < 0:
+        raise ValueError(f"paths must be 0 or more, got {count}")
+    return count
+
+
+def number(name: str, value: float, least: float = -math.inf) -> float:
+    """One finite real number that is `least` or more."""
+    return float(numbers(name, value, (), least))
+
+
+def numbers(
+    name: str, value: ArrayLike, shape: tuple[int, ...], least: float = -math.inf
+) -> Floats:
+    """Finite real numbers that are `least` or more, broadcast to `shape`."""
+    array = real_array(name, value).astype(np.float64)
+    require_finite(name, array)
+    if (array < least).any():
+        raise ValueError(f"{name} must be {least:g} or more, got {array.min()}")
+    try:
+        return np.broadcast_to(array, shape)
+    except ValueError:
+        wanted = f" or broadcast to shape {shape}" if shape else ""
+        raise ValueError(f"{name} must be one number{wanted}, got shape {array.shape}") from None
+
+
+def one_factor(name: str, matrix: ArrayLike) -> Floats:
+    """The lower factor of one covariance or correlation matrix."""
+    lower = factor(matrix, name=name)
+    if lower.ndim != 2:
+        raise ValueError(f"{name} must be one matrix and not a batch, got shape {lower.shape}")
+    return lower
