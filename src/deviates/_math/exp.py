@@ -27,7 +27,7 @@ def _reduce(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 
 def exp(x: Lanes) -> Lanes:
-    """e^x within 1 ulp for any x, through the subnormals to 0, and up to infinity."""
+    """e^x within 1.5 ulp for any x, through the subnormals to 0, and up to infinity."""
     p, a, b = _reduce(x)
     return fma(p, a, a) * b
 

@@ -1,10 +1,15 @@
 """The normal quantile function in float64: Wichura (1988), algorithm AS 241."""
 
 import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TypeAlias
 
 from deviates._lanes import Lanes, fma, minimum, rarely, sqrt, where
 from deviates._math.floats import flip_sign, polynomial
 from deviates._math.log import log, log_of_normal
+
+_Rational: TypeAlias = tuple[Sequence[float], Sequence[float]]
 
 # The published numerators and denominators, highest power first.
 # fmt: off
@@ -29,6 +34,22 @@ _FAR_TAIL = (
 # fmt: on
 
 
+def _less_line(rational: _Rational, constant: Fraction, slope: Fraction | int = 0) -> _Rational:
+    """The rational function minus (constant + slope x), worked out exactly and then rounded."""
+    top, bottom = ([*map(Fraction, part)] for part in rational)
+    terms = zip([0, *top], [0, *bottom], [*bottom, 0], strict=True)
+    rest = [float(a - constant * b - slope * higher) for a, b, higher in terms]
+    return rest if slope else rest[1:], rational[1]
+
+
+# Evaluated as published, the rationals round to over 6 ulp. So z is a multiple of q or of the
+# root, which is nearly exact, plus a small rational rest, whose rounding counts for less.
+_CENTRE_SLOPE, _TAIL_SLOPE = Fraction(2.5), Fraction(1.4140625)
+_CENTRE_REST = _less_line(_CENTRE, _CENTRE_SLOPE)
+_TAIL_REST = _less_line(_TAIL, _TAIL_SLOPE * Fraction("1.6"), _TAIL_SLOPE)
+_FAR_TAIL_REST = _less_line(_FAR_TAIL, _TAIL_SLOPE * 5, _TAIL_SLOPE)
+
+
 def upper_quantile(p: Lanes) -> Lanes:
     """The z >= 0 that a standard normal exceeds with probability p, for 0 < p <= 1/2."""
     q = 0.5 - p
@@ -38,18 +59,21 @@ def upper_quantile(p: Lanes) -> Lanes:
     root = sqrt(log_of_normal(p, -1.0))
     top, bottom = (
         where(central, polynomial(centre, square), polynomial(tail, root - 1.6))
-        for centre, tail in zip(_CENTRE, _TAIL, strict=True)
+        for centre, tail in zip(_CENTRE_REST, _TAIL_REST, strict=True)
     )
+    rest = top / bottom
+    near = where(central, q * (rest + float(_CENTRE_SLOPE)), fma(root, float(_TAIL_SLOPE), rest))
 
     def far() -> Lanes:
-        excess = sqrt(-log(p)) - 5.0
-        return polynomial(_FAR_TAIL[0], excess) / polynomial(_FAR_TAIL[1], excess)
+        root = sqrt(-log(p))
+        top, bottom = (polynomial(part, root - 5.0) for part in _FAR_TAIL_REST)
+        return fma(root, float(_TAIL_SLOPE), top / bottom)
 
-    return rarely(root > 5.0, far, where(central, q * top, top) / bottom)
+    return rarely(root > 5.0, far, near)
 
 
 def ndtri(p: Lanes) -> Lanes:
-    """The quantile within 6 ulp for any p: infinite at 0 and 1, and NaN outside them."""
+    """The quantile within 4 ulp for any p: infinite at 0 and 1, and NaN outside them."""
     smaller = minimum(p, 1.0 - p)
     edge = where(smaller.equals(0.0), p.constant(math.inf), math.nan)
     return flip_sign(where(smaller > 0.0, upper_quantile(smaller), edge), (p - 0.5).bits())
