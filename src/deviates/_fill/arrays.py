@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from deviates._fill.kernels import POSITION, Cursor, array_kernel, claim_kernel
+from deviates._fill.kernels import FEW, POSITION, Cursor, array_kernel, claim_kernel
 from deviates._fill.laws import Law
 from deviates._fill.threads import share, thread_count
 
@@ -65,6 +65,25 @@ def fill(
                 slab[...] = buffer[: slab.size].reshape(slab.shape)
 
     share(work, slabs.count, threads if count > ONE_CALL else 1)
+
+
+def draw_few(law: Law, cursor: Cursor, given: tuple[Any, ...], size: Any) -> NDArray[Any] | None:
+    """The quick way to a small float64 array from unchecked parameters of any shapes.
+
+    For all else it returns None or raises, and the cursor stays where it was.
+    """
+    spread = np.broadcast(*given) if size is None else np.broadcast(np.empty(size, bool), *given)
+    if not (spread.ndim and 0 < spread.size <= FEW):
+        return None
+    out = np.empty(spread.shape if size is None else size)
+    if out.shape != spread.shape:
+        return None
+    parameters = []
+    for parameter in given:
+        parameters.append(copy := np.empty(out.shape))
+        np.copyto(copy, parameter)
+    array_kernel(law, False, (True,) * len(given))(cursor, out, out.size, tuple(parameters))
+    return out
 
 
 def _is_ready(parameter: NDArray[Any]) -> bool:

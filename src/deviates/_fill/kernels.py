@@ -17,15 +17,15 @@ from numpy.typing import NDArray
 from deviates._fill.laws import Law
 from deviates._fill.runs import filler
 from deviates._fill.single import picker
-from deviates._lanes import F32, Lanes, compiled
+from deviates._lanes import F32, Lanes, Memory, compiled
 from deviates._lanes.runtime import ArrayData, PlainNumber, fetch_add, release_gil, retake_gil
 from deviates._stream.counters import POSITIONS, Stream
 
 Cursor: TypeAlias = NDArray[np.uint64]
 KEY, SALT, POSITION = range(3)
 
-# Shorter fills end before another thread could make use of the GIL.
-_WORTH_RELEASING = 4096
+# A fill of this many ends before another thread could make use of the GIL.
+FEW = 4096
 _CURSOR = ArrayData(types.uint64)
 _NUMBER = PlainNumber()
 _LAST = POSITIONS - 1
@@ -60,28 +60,34 @@ def claim(cursor: Any, count: int) -> Any:
 
 @cache
 def checker(law: Law, single: bool = False) -> Any:
-    """The `@njit` function `check(parameters)`, which raises if a tuple of floats is refused."""
+    """The `@njit` function `check(parameters, count=1)`, which raises if the law refuses them.
+
+    Each parameter is a float64, or `count` of them in memory.
+    """
     if not law.rules:
         return _check_nothing
     message = "; ".join(rule.need for rule in law.rules)
 
     @compiled(types.boolean)
-    def refused(parameters: tuple[Lanes, ...]) -> Lanes:
+    def refused(given: tuple[Lanes | Memory, ...], i: Lanes) -> Lanes:
+        parameters = [p[i] if isinstance(p, Memory) else p for p in given]
         faults = []
         for rule, rounded in law.checks(single):
             values = (parameters[law.names.index(name)] for name in rule.names)
             faults.append(rule.broken(*(x.to(F32) if rounded else x for x in values)))
         return reduce(or_, faults)  # type: ignore[no-any-return]
 
-    def check(parameters: Any) -> None:
-        if refused(parameters):
-            raise ValueError(message)
+    def check(parameters: Any, count: int = 1) -> None:
+        while count:
+            count -= 1
+            if refused(parameters, count):
+                raise ValueError(message)
 
     return njit(check, inline="always")
 
 
 @njit(inline="always")
-def _check_nothing(parameters: Any) -> None:
+def _check_nothing(parameters: Any, count: int = 1) -> None:
     pass
 
 
@@ -111,15 +117,15 @@ def array_kernel(law: Law, single: bool, arrays: tuple[bool, ...] = ()) -> Calla
     """`draw(cursor, out, count, parameters)` writes the next values to a C-contiguous array.
 
     Parameters are floats, or C-contiguous float64 arrays like `out` where `arrays` says so. With
-    any array among them, the law's rules are left to the caller.
+    any array among them and a count above FEW, the law's rules are left to the caller.
     """
-    check, fill = _check_nothing if arrays else checker(law, single), filler(law, single)
+    check, fill, varying = checker(law, single), filler(law, single), any(arrays)
 
     def draw(cursor: Any, out: Any, count: int, parameters: Any) -> None:
-        check(parameters)
+        check(parameters, (count if count <= FEW else 0) if varying else 1)
         stream = cursor[KEY], cursor[SALT]
         start = claim(cursor, count)
-        token = release_gil(count >= _WORTH_RELEASING)
+        token = release_gil(count > FEW)
         fill(stream, start, out, count, parameters)
         retake_gil(token)
 

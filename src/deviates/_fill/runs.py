@@ -1,19 +1,20 @@
 """Compiled loops that fill a run of consecutive positions, many blocks at a time."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeAlias
 
 from numba import njit, types
 
 from deviates._fill.laws import Law
-from deviates._lanes import Lanes, Memory, compiled, lane_numbers, mask_bits, minimum, where
+from deviates._lanes import Lanes, Memory, compiled, lane_numbers, mask_bits, where
 from deviates._lanes.runtime import scratch, trailing_zeros
 from deviates._samplers import REJECTED
 from deviates._stream.counters import ATTEMPTS
 
 # Blocks in one step. Eight AVX-512 registers of independent work hide each other's latency.
 GROUP = 64
+# The same for runs so short that latency is all of their time.
+SHORT_GROUP = 8
 # The same where samplers reject: they need more registers, and rare branches cost more lanes.
 RETRY_GROUP = 32
 # Blocks whose rejections are gathered and tried again together. They stay in the first cache.
@@ -21,6 +22,8 @@ TILE = 1024
 
 Stream: TypeAlias = tuple[Lanes, Lanes]
 Parameters: TypeAlias = tuple[Lanes | Memory, ...]
+
+_inlined = njit(inline="always", fastmath=False)
 
 
 @cache
@@ -31,8 +34,19 @@ def filler(law: Law, single: bool = False) -> Any:
     array. `stream` is two uint64, and `start` and `count` are int64. Each parameter is a float64,
     or `count` of them in memory. It is inlined where it is called, and checks nothing.
     """
-    loop = _retrying_loop if law.rejects else _plain_loop
-    return njit(loop(law, single), inline="always", fastmath=False)
+    if law.rejects:
+        return _retrying_loop(law, single)
+    short, long = (_plain_loop(law, single, width) for width in (SHORT_GROUP, GROUP))
+    few = 2 * SHORT_GROUP * law.per_block(single)
+
+    @_inlined
+    def fill(stream: Any, start: int, out: Any, count: int, parameters: Any) -> None:
+        if count <= few:
+            short(stream, start, out, count, parameters)
+        else:
+            long(stream, start, out, count, parameters)
+
+    return fill
 
 
 def _load(parameters: Parameters, offset: Lanes, width: int, count: Lanes) -> tuple[Lanes, ...]:
@@ -47,39 +61,45 @@ def _group(
     return law.standard(single, stream, index, shapes, index_high=first >> 32)
 
 
-def _plain_loop(law: Law, single: bool) -> Callable[..., None]:
+def _plain_loop(law: Law, single: bool, width: int) -> Any:
     per_block = law.per_block(single)
-    step = GROUP * per_block
+    step = width * per_block
 
     @compiled()
     def store_group(
         stream: Stream, first: Lanes, out: Memory, offset: Lanes, count: Lanes, given: Parameters
     ) -> None:
         shapes = _load(given[: law.shapes], offset, step, count)
-        values = _group(law, single, stream, first, GROUP, shapes)
+        values = _group(law, single, stream, first, width, shapes)
         scales = _load(given[law.shapes :], offset, step, count)
         out.store(offset, law.finished(single, values, shapes + scales), count)
 
+    @_inlined
     def fill(stream: Any, start: int, out: Any, count: int, parameters: Any) -> None:
         offset = -(start & (step - 1))
         first = (start + offset) // per_block
         while offset < count:
             store_group(stream, first, out, offset, count, parameters)
             offset += step
-            first += GROUP
+            first += width
 
     return fill
 
 
-def _retrying_loop(law: Law, single: bool) -> Callable[..., None]:
+def _retrying_loop(law: Law, single: bool) -> Any:
     """Attempt a tile, try its rejected blocks again in full vectors until none is left, copy out.
 
     `origin` is the tile's first block, and `base` the offset of its first value in `out`.
     """
     per_block = law.per_block(single)
     step = RETRY_GROUP * per_block
-    new_tile, new_pending = scratch(types.float64, TILE * per_block), scratch(types.int64, TILE)
-    new_retried = scratch(types.float64, step)
+    new_tile, new_pending = scratch(types.float64, TILE * per_block), scratch(types.int64, TILE + 1)
+    new_masks = scratch(types.int64, TILE // RETRY_GROUP)
+
+    def rejected_blocks(values: Lanes, wanted: Lanes) -> Lanes:
+        """Bit i * per_block is set if block i has a rejected value that is wanted."""
+        bits = mask_bits(values.equals(REJECTED)) & wanted
+        return (bits | (bits >> 1)) & 0x5555555555555555 if per_block == 2 else bits
 
     @compiled(types.int64)
     def attempt_group(
@@ -91,16 +111,13 @@ def _retrying_loop(law: Law, single: bool) -> Callable[..., None]:
         count: Lanes,
         given: Parameters,
     ) -> Lanes:
-        """Returns a bit for each block that has a rejection and reaches into `out`."""
         offset = base + at * per_block
         shapes = _load(given[: law.shapes], offset, step, count)
         values = _group(law, single, stream, origin + at, RETRY_GROUP, shapes)
         tile.store(at * per_block, values)
-        rejected = mask_bits(values.equals(REJECTED))
-        rejected &= mask_bits(offset + lane_numbers(offset, step) < count)
-        return (rejected | (rejected >> 1)) & 0x5555555555555555 if per_block == 2 else rejected
+        return rejected_blocks(values, mask_bits(offset + lane_numbers(offset, step) < count))
 
-    @compiled()
+    @compiled(types.int64)
     def retry_group(
         stream: Stream,
         origin: Lanes,
@@ -111,16 +128,17 @@ def _retrying_loop(law: Law, single: bool) -> Callable[..., None]:
         waiting: Lanes,
         retried: Memory,
         given: Parameters,
-    ) -> None:
+    ) -> Lanes:
         blocks = pending.load(done, RETRY_GROUP)
         # Spare lanes repeat a block whose parameters exist.
         blocks = where(done + lane_numbers(done, RETRY_GROUP) < waiting, blocks, pending[done])
         shapes = tuple(
             p[base + blocks] if isinstance(p, Memory) else p for p in given[: law.shapes]
         )
-        retried.store(
-            done.constant(0), law.standard(single, stream, origin + blocks, shapes, attempt)
-        )
+        values = law.standard(single, stream, origin + blocks, shapes, attempt)
+        retried.store(done * per_block, values)
+        in_use = lane_numbers(done, step) < (waiting - done) * per_block
+        return rejected_blocks(values, mask_bits(in_use))
 
     @compiled()
     def finish_group(
@@ -130,39 +148,39 @@ def _retrying_loop(law: Law, single: bool) -> Callable[..., None]:
         values = tile.load(at * per_block, step)
         out.store(offset, law.finished(single, values, parameters), count)
 
-    @compiled(types.int64)
-    def merge_block(tile: Memory, at: Lanes, retried: Memory, lane: Lanes) -> Lanes:
-        """Keeps the values that were accepted before. Returns 1 if one is still rejected."""
+    @compiled()
+    def merge_block(tile: Memory, at: Lanes, retried: Memory, lane: Lanes) -> None:
+        """Keeps the values that were accepted before."""
         old = tile.load(at * per_block, per_block)
-        merged = where(old.equals(REJECTED), retried.load(lane * per_block, per_block), old)
-        tile.store(at * per_block, merged)
-        return minimum(mask_bits(merged.equals(REJECTED)), 1)
+        new = retried.load(lane * per_block, per_block)
+        tile.store(at * per_block, where(old.equals(REJECTED), new, old))
 
+    @_inlined
     def fill(stream: Any, start: int, out: Any, count: int, parameters: Any) -> None:
-        tile, pending, retried = new_tile(), new_pending(), new_retried()
+        tile, retried = new_tile(), new_tile()
+        pending, found, masks = new_pending(), new_pending(), new_masks()
         base = -(start & (step - 1))
         while base < count:
             origin = (start + base) // per_block
-            blocks = waiting = 0
+            # Masks are read in a later loop: a branch on one would stall the next group.
+            blocks = 0
             while blocks < TILE and base + blocks * per_block < count:
-                rejected = attempt_group(stream, origin, base, blocks, tile, count, parameters)
-                while rejected:
-                    pending[waiting] = blocks + trailing_zeros(rejected) // per_block
-                    waiting += 1
-                    rejected &= rejected - 1
+                mask = attempt_group(stream, origin, base, blocks, tile, count, parameters)
+                masks[blocks // RETRY_GROUP] = mask
                 blocks += RETRY_GROUP
+            waiting = _list_bits(masks, blocks, per_block, pending)
 
             attempt = 1
             while waiting and attempt < ATTEMPTS:
-                left = 0
                 for done in range(0, waiting, RETRY_GROUP):
-                    retry_group(
+                    masks[done // RETRY_GROUP] = retry_group(
                         stream, origin, base, attempt, pending, done, waiting, retried, parameters
                     )
-                    for lane in range(min(RETRY_GROUP, waiting - done)):
-                        pending[left] = at = pending[done + lane]
-                        left += merge_block(tile, at, retried, lane)
-                waiting = left
+                for lane in range(waiting):
+                    merge_block(tile, pending[lane], retried, lane)
+                waiting = _list_bits(masks, waiting, per_block, found)
+                for lane in range(waiting):
+                    pending[lane] = pending[found[lane]]
                 attempt += 1
 
             for at in range(0, blocks, RETRY_GROUP):
@@ -170,3 +188,18 @@ def _retrying_loop(law: Law, single: bool) -> Callable[..., None]:
             base += TILE * per_block
 
     return fill
+
+
+@_inlined
+def _list_bits(masks: Any, lanes: int, spacing: int, found: Any) -> int:
+    """Count the lanes whose bits are set, and list them in `found`, which has room for one more."""
+    total = 0
+    for first in range(0, lanes, RETRY_GROUP):
+        bits = masks[first // RETRY_GROUP]
+        while bits:
+            # Ten steps, wanted or not, so that the end of the loop is nearly always predicted.
+            for _ in range(10):
+                found[total] = first + trailing_zeros(bits) // spacing
+                total += bits != 0
+                bits &= bits - 1
+    return total

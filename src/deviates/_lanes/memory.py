@@ -68,6 +68,12 @@ class Memory:
 
         branch(_all_inside(start, values.width, limit), whole, ragged)
 
+    def prefetch(self, start: Lanes, width: int) -> None:
+        """Ask for `width` float64 from `start` on to be cached. They need not exist."""
+        for line in range(0, width, 8):
+            address = self._address((start + line).value, ir.IntType(8))
+            call(self.builder, "llvm.prefetch.p0", ir.VoidType(), [address, U32(0), U32(3), U32(1)])
+
     def _address(self, index: Any, pointee: Any) -> Any:
         return self.builder.bitcast(self.builder.gep(self.pointer, [index]), pointee.as_pointer())
 

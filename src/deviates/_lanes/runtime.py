@@ -98,10 +98,10 @@ def fetch_add(_: Any, words: Any, index: Any, amount: Any) -> Any:
 
 @intrinsic
 def trailing_zeros(_: Any, word: Any) -> Any:
-    """The number of the lowest set bit of a word that is not zero."""
+    """The number of the lowest set bit of a word, or 64 if it has none."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.cttz(values[0], cgutils.true_bit)
+        return builder.cttz(values[0], cgutils.false_bit)
 
     return types.int64(types.int64), emit
 

@@ -25,7 +25,7 @@ class Family(IntEnum):
 
     # Ways of deriving one stream from another.
     JUMP = 512
-    SIMULATION = 513
+    SIMULATION = 513  # Slot 0 for many paths, and slot 1 for thermostats.
     TAKE_KEY = 514
     SUBSTREAM = 515
     CHAIN = 516

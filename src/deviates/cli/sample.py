@@ -4,7 +4,6 @@ import math
 import secrets
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from typer import Argument, Option
 
 from deviates._fill.laws import METHODS
+from deviates._progress import progress_bar
 from deviates.cli._counts import parse_count
 from deviates.cli._destination import is_stream, opened
 from deviates.cli._formats import Format, encode, format_of, write_header
@@ -54,8 +54,9 @@ def command(
 ) -> None:
     """Write N normal values as text, .npy or raw binary."""
     count, kind = math.inf if n == "inf" else parse_count(n), np.dtype(dtype.value)
+    endless = count == math.inf
     form = form or (format_of(output) if output and not is_stream(output) else Format.CSV)
-    if count == math.inf and (form is Format.NPY or not is_stream(output)):
+    if endless and (form is Format.NPY or not is_stream(output)):
         raise ValueError("N = inf never ends, so it can only go to a pipe, and not as npy")
     if not abs(mean) + 14 * std <= float(np.finfo(kind).max):
         raise ValueError(f"--mean {mean} and --std {std} do not give finite {kind} values")
@@ -67,7 +68,7 @@ def command(
     rng = default_rng(chosen, method=method, threads=threads)
 
     least_bytes = {Format.CSV: 2, Format.U32: kind.itemsize // 2}.get(form, kind.itemsize)
-    with opened(output, 0 if count == math.inf else int(count) * least_bytes) as stream:
+    with opened(output, 0 if endless else int(count) * least_bytes) as stream:
         if form is not Format.CSV and stream.isatty():
             raise ValueError(f"--format {form} is binary: give -o FILE, or send it to a pipe")
         if seed is None:
@@ -75,7 +76,8 @@ def command(
         if form is Format.NPY:
             write_header(stream, kind, int(count))
         buffer = np.empty(int(min(count, TEXT_CHUNK if form is Format.CSV else CHUNK)), kind)
-        with _progress(count, shown=count > buffer.size and not stream.isatty()) as advance:
+        shown = count > buffer.size and sys.stderr.isatty() and not stream.isatty()
+        with progress_bar("Sampling", None if endless else int(count), shown=shown) as advance:
             for values in _chunks(rng, mean, std, count, buffer):
                 stream.write(encode(values, form))
                 advance(values.size)
@@ -87,16 +89,3 @@ def _chunks(
     while count > 0:
         yield rng.normal(mean, std, out=buffer[: int(min(count, buffer.size))])
         count -= buffer.size
-
-
-@contextmanager
-def _progress(count: float, *, shown: bool) -> Iterator[Any]:
-    if not (shown and sys.stderr.isatty()):
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Sampling", total=None if count == math.inf else count)
-        yield lambda done: bar.advance(task, done)

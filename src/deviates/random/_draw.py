@@ -1,17 +1,18 @@
 """One draw from any law, with any arguments: check them, allocate, fill."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from deviates._fill.arrays import Parameter, fill
+from deviates._fill.arrays import Parameter, draw_few, fill
 from deviates._fill.kernels import Cursor, array_kernel, scalar_kernel
 from deviates._fill.laws import NORMAL, STANDARD_NORMAL, Law
 from deviates.random._arguments import (
     ALL_DTYPES,
     NATIVE,
+    Shape,
     Size,
     enforce_rules,
     real,
@@ -21,6 +22,53 @@ from deviates.random._arguments import (
 
 # The laws that also come as float16 and complex, each with its form that takes loc and scale.
 _NORMALS = {laws[method]: NORMAL[method] for laws in (STANDARD_NORMAL, NORMAL) for method in laws}
+_SEQUENCES = {np.ndarray, list, tuple}
+
+
+class Plan(NamedTuple):
+    """A draw that has passed its checks. The law and its parameters are for `parts(result)`."""
+
+    law: Law
+    parameters: tuple[Parameter, ...]
+    shape: Shape | None
+    dtype: np.dtype[Any]
+
+
+def plan(
+    law: Law,
+    given: tuple[Any, ...],
+    size: Size,
+    dtype: DTypeLike | None,
+    out: NDArray[Any] | None = None,
+) -> Plan:
+    """Check the arguments of a draw."""
+    kind = result_dtype(dtype, out, ALL_DTYPES if law in _NORMALS else NATIVE)
+    if kind.kind == "c":
+        return _plan_complex(_NORMALS[law], given or (0.0, 1.0), size, kind, out)
+    parameters = tuple(map(real, law.names, given))
+    shape = result_shape(size, out, [p.shape for p in parameters if not isinstance(p, float)])
+    enforce_rules(law, kind.itemsize < 8, parameters)
+    return Plan(law, parameters, shape, kind)
+
+
+def _plan_complex(
+    law: Law, given: tuple[Any, ...], size: Size, kind: np.dtype[Any], out: NDArray[Any] | None
+) -> Plan:
+    """The real and imaginary parts are one more axis, and each has half of the variance."""
+    loc = given[0] if np.iscomplexobj(given[0]) else real("loc", given[0])
+    scale = real("scale", given[1])
+    shape = result_shape(size, out, [np.shape(loc), np.shape(scale)])
+    enforce_rules(law, False, (0.0, scale))
+    centre: Parameter = 0.0
+    if np.ndim(loc) or loc != 0:
+        centre = parts(np.asarray(loc, np.complex128))
+    spread = scale if isinstance(scale, float) else scale[..., None].astype(np.float64)
+    return Plan(law, (centre, spread * math.sqrt(0.5)), shape, kind)
+
+
+def parts(array: NDArray[Any]) -> NDArray[Any]:
+    """A real array as it is, or a complex one with its two parts as one more axis."""
+    return array[..., None].view(array.real.dtype) if array.dtype.kind == "c" else array
 
 
 def draw(
@@ -33,47 +81,20 @@ def draw(
     threads: int | None,
 ) -> Any:
     """The next values of the cursor's stream. Every error comes before the cursor moves."""
-    kind = result_dtype(dtype, out, ALL_DTYPES if law in _NORMALS else NATIVE)
-    if kind.kind == "c":
-        return _draw_complex(_NORMALS[law], cursor, given or (0.0, 1.0), size, kind, out, threads)
-    single = kind.itemsize < 8
-    parameters = tuple(map(real, law.names, given))
-    shapes = [p.shape for p in parameters if not isinstance(p, float)]
-    shape = result_shape(size, out, shapes)
-    enforce_rules(law, single, parameters)
+    if dtype is None and out is None and not _SEQUENCES.isdisjoint(map(type, given)):
+        try:
+            if (few := draw_few(law, cursor, given, size)) is not None:
+                return few
+        except (TypeError, ValueError):
+            pass  # The checks below say what is wrong.
 
-    if not shapes and kind in NATIVE:
+    law, parameters, shape, kind = plan(law, given, size, dtype, out)
+    if kind in NATIVE and all(isinstance(p, float) for p in parameters):
+        single = kind.itemsize < 8
         if shape is None:
             law.scalar_kernels[dtype] = kernel = scalar_kernel(law, single)
             return kernel(cursor, parameters)
         law.array_kernels[dtype if out is None else kind] = array_kernel(law, single)
     result = np.empty(shape or (), kind) if out is None else out
-    fill(law, cursor, np.asarray(result), parameters, threads)
+    fill(law, cursor, parts(np.asarray(result)), parameters, threads)
     return result.item() if shape is None else result
-
-
-def _draw_complex(
-    law: Law,
-    cursor: Cursor,
-    given: tuple[Any, ...],
-    size: Size,
-    kind: np.dtype[Any],
-    out: NDArray[Any] | None,
-    threads: int | None,
-) -> Any:
-    """Fill the real and imaginary parts as one more axis, each with half of the variance."""
-    loc = given[0] if np.iscomplexobj(given[0]) else real("loc", given[0])
-    scale = real("scale", given[1])
-    shape = result_shape(size, out, [np.shape(loc), np.shape(scale)])
-    enforce_rules(law, False, (0.0, scale))
-    centre: Parameter = 0.0
-    if np.ndim(loc) or loc != 0:
-        centre = _parts(np.asarray(loc, np.complex128))
-    spread = scale if isinstance(scale, float) else scale[..., None].astype(np.float64)
-    result = np.empty(shape or (), kind) if out is None else out
-    fill(law, cursor, _parts(np.asarray(result)), (centre, spread * math.sqrt(0.5)), threads)
-    return result.item() if shape is None else result
-
-
-def _parts(array: NDArray[Any]) -> NDArray[Any]:
-    return array[..., None].view(array.real.dtype)

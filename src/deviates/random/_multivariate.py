@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,14 +12,13 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from deviates._fill.kernels import POSITION, array_kernel, claim_kernel
 from deviates._fill.threads import share
-from deviates._linalg.covariance import factor, real_array, require_finite
+from deviates._linalg.covariance import Floats, factor, real_array, require_finite
 from deviates._linalg.product import ROWS, Product
 from deviates.random._arguments import Shape, Size, as_shape, result_dtype
 from deviates.random._base import BaseGenerator
 
-Floats: TypeAlias = NDArray[np.float64]
-# Given a count of rows, takes their noise and returns `normals(first, out)` and the threads.
-Reserve: TypeAlias = Callable[[int], tuple[Callable[[int, Floats], None], int | None]]
+# `normals(first, out)`, which writes reserved rows from number `first` on, and the threads to use.
+Reserved: TypeAlias = tuple[Callable[[int, Floats], None], int | None]
 
 # Values in a tile, which is multiplied while it is still in the second cache.
 TILE = 1 << 15
@@ -51,39 +50,32 @@ class AffineNormal:
                     f"{centre.shape[:-1]} and {batch} before the coordinates"
                 ) from None
         self.mean, self.lower, self.shape = centre, lower, (*batch, d)
-        self.values = math.prod(self.shape)
-        shift = centre if centre.ndim == 1 else None
+        self.one_mean = centre.ndim == 1
+        shift = centre if self.one_mean else None
         self.product = Product(lower, lower=True, shift=shift, batch=batch)
 
     def draw(
         self, rng: BaseGenerator, size: Size, dtype: DTypeLike | None, out: NDArray[Any] | None
     ) -> NDArray[Any]:
         """Samples from the generator's next normals, one position a value."""
-        law = rng._bits._standard_normal
-        if dtype is None and out is None and self.mean.ndim == 1:
-            shape = self.shape if size is None else as_shape(size) + self.shape
-            if (count := self.values if size is None else math.prod(shape)) <= TILE:
-                x = empty(shape)
-                array_kernel(law, False)(rng._cursor, x, count, ())
-                self.product(x, x)
+        if dtype is None and out is None and self.one_mean:
+            # A small draw is mostly Python's overhead, so it calls the two kernels directly.
+            x = empty(self.shape if size is None else as_shape(size) + self.shape)
+            if (count := x.size) <= TILE:
+                array_kernel(rng._bits._standard_normal, False)(rng._cursor, x, count, ())
+                self.product.kernel(x, x, count, 0, self.product.layout)
                 return x
-
-        def reserve(rows: int) -> tuple[Callable[[int, Floats], None], int | None]:
-            start = claim_kernel()(rng._cursor, rows * self.product.d)
-
-            def normals(first: int, z: Floats) -> None:
-                cursor = rng._cursor.copy()
-                cursor[POSITION] = start + first * self.product.d
-                array_kernel(law, False)(cursor, z, z.size, ())
-
-            return normals, rng.threads
-
-        return self.transform(reserve, size, dtype, out)
+            del x
+        return self.transform(partial(_reserve_normals, rng, self.shape[-1]), size, dtype, out)
 
     def transform(
-        self, reserve: Reserve, size: Size, dtype: DTypeLike | None, out: NDArray[Any] | None
+        self,
+        reserve: Callable[[int], Reserved],
+        size: Size,
+        dtype: DTypeLike | None,
+        out: NDArray[Any] | None,
     ) -> NDArray[Any]:
-        """Samples from any noise, which is reserved once the other arguments are known good."""
+        """Samples from any noise. `reserve(rows)` takes it once the arguments are known good."""
         kind = result_dtype(dtype, out)
         shape = self._result_shape(size, out)
         result = empty(shape, kind) if out is None else out
@@ -102,7 +94,7 @@ class AffineNormal:
                 tile = flat[first:last] if flat is not None and direct else buffer[: last - first]
                 normals(first, tile)
                 self.product(tile, tile, first)
-                if self.mean.ndim > 1:
+                if not self.one_mean:
                     _add_in_turn(tile, means, first)
                 if flat is None:
                     places = np.unravel_index(np.arange(first, last), shape[:-1] or 1)
@@ -121,6 +113,17 @@ class AffineNormal:
             wanted = f"a shape that ends in {shape}" if size is None else f"shape {shape}"
             raise ValueError(f"out must have {wanted}, got {out.shape}")
         return out.shape
+
+
+def _reserve_normals(rng: BaseGenerator, d: int, rows: int) -> Reserved:
+    start = claim_kernel()(rng._cursor, rows * d)
+
+    def normals(first: int, z: Floats) -> None:
+        cursor = rng._cursor.copy()
+        cursor[POSITION] = start + first * d
+        array_kernel(rng._bits._standard_normal, False)(cursor, z, z.size, ())
+
+    return normals, rng.threads
 
 
 def _add_in_turn(tile: Floats, means: Floats, first: int) -> None:

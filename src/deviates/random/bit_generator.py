@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import operator
+import struct
 from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeAlias
 
@@ -12,9 +13,9 @@ from numpy.random import PCG64, SeedSequence
 from numpy.random.bit_generator import ISeedSequence
 from numpy.typing import NDArray
 
-from deviates._fill.kernels import POSITION, new_cursor
+from deviates._fill.kernels import KEY, POSITION, SALT, new_cursor
 from deviates._fill.laws import METHODS, NORMAL, STANDARD_NORMAL
-from deviates._stream.counters import POSITIONS, derive
+from deviates._stream.counters import POSITIONS, Stream, derive
 from deviates._stream.families import Family
 from deviates.random._state import LEAPS, State, dump, load
 
@@ -23,18 +24,17 @@ Seed: TypeAlias = int | np.integer[Any] | Sequence[int] | NDArray[Any] | ISeedSe
 # Leaps in one jump. It is odd, so no count of jumps below 2^65 comes back to the start.
 _JUMP = 0x9E3779B97F4A7C15
 _PCG_STATE: Any = PCG64.__dict__["state"]
+_LITTLE_WORDS = np.dtype("<u8")
 
 
-class _NoSeed(ISeedSequence):
-    """Saves hashing a seed for a PCG64 whose state is about to be set."""
+class _Place(ISeedSequence):
+    """Seeds a PCG64 from a stream and a position."""
 
-    words = np.zeros(4, np.uint64)
+    def __init__(self, stream: Stream, position: int) -> None:
+        self.digest = hashlib.sha256(struct.pack("<3Q", *stream, position)).digest()
 
     def generate_state(self, n_words: int, dtype: Any = None) -> NDArray[np.uint64]:
-        return self.words
-
-
-_NO_SEED: Any = _NoSeed()
+        return np.frombuffer(self.digest, _LITTLE_WORDS).astype(np.uint64, copy=False)
 
 
 class PhiloxPCG64(PCG64):
@@ -55,30 +55,27 @@ class PhiloxPCG64(PCG64):
         if not isinstance(seed, SeedSequence):
             seed = SeedSequence(seed.generate_state(4) if isinstance(seed, ISeedSequence) else seed)
         low, high, salt = seed.generate_state(3).tolist()
-        super().__init__(_NO_SEED)
-        self._cursor = new_cursor((0, 0))
-        self._adopt(State(method, (high << 32 | low, salt), 0, 0, seed))
-        self._reseed()
+        root = high << 32 | low, salt
+        super().__init__(_Place(root, 0))  # type: ignore[arg-type]
+        self._cursor = new_cursor(root)
+        self._name(method, root, 0, seed)
+
+    def _name(self, method: str, root: Stream, leap: int, seeds: SeedSequence) -> None:
+        self._method, self._root, self._leap, self._seeds = method, root, leap, seeds
+        self._standard_normal, self._normal = STANDARD_NORMAL[method], NORMAL[method]
 
     def _adopt(self, state: State) -> None:
-        self._method, self._root, self._leap, position, self._seeds = state
-        self._standard_normal, self._normal = STANDARD_NORMAL[state.method], NORMAL[state.method]
-        stream = self._root
-        if self._leap:
-            stream = derive(stream, Family.JUMP, self._leap % (1 << 64), slot=self._leap >> 64)
+        method, stream, leap, position, seeds = state
+        self._name(method, stream, leap, seeds)
+        if leap:
+            stream = derive(stream, Family.JUMP, leap % (1 << 64), slot=leap >> 64)
         self._cursor[:] = *stream, position
 
     def _current(self) -> State:
         return State(self._method, self._root, self._leap, self.position, self._seeds)
 
-    def _digest(self) -> int:
-        """256 bits that depend on the stream and the position."""
-        return int.from_bytes(hashlib.sha256(self._cursor.astype("<u8")).digest())
-
-    def _reseed(self) -> None:
-        state, increment = divmod(self._digest(), 1 << 128)
-        words = {"state": state, "inc": increment | 1}
-        self._set_pcg({"state": words, "has_uint32": 0, "uinteger": 0})
+    def _place(self) -> Any:
+        return _Place((self._cursor.item(KEY), self._cursor.item(SALT)), self.position)
 
     def _set_pcg(self, state: Mapping[str, Any]) -> None:
         _PCG_STATE.__set__(self, {**state, "bit_generator": type(self).__name__})
@@ -99,7 +96,7 @@ class PhiloxPCG64(PCG64):
             raise ValueError(f"position must be from 0 to 2**63 - 1, got {position}")
         self._cursor[POSITION] = position
         # Otherwise workers that skip to different places would share their `integers`.
-        self._reseed()
+        self._set_pcg(PCG64(self._place()).state)
 
     @property  # type: ignore[override]
     def state(self) -> dict[str, Any]:
@@ -138,7 +135,7 @@ class PhiloxPCG64(PCG64):
         copy: Self = super().jumped(jumps)  # type: ignore[assignment]
         if jumps:
             copy._adopt(copy._current()._replace(leap=(self._leap + jumps * _JUMP) % LEAPS))
-            copy._seeds = SeedSequence(copy._digest())
+            copy._seeds = SeedSequence(int.from_bytes(copy._place().digest))
         return copy
 
     def __reduce__(self) -> tuple[Any, ...]:

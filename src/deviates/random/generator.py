@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from deviates._fill import laws
 from deviates.random._arguments import Size
-from deviates.random._base import BaseGenerator
+from deviates.random._multivariate import MultivariateGenerator
 
 DType: TypeAlias = DTypeLike | None
 Out: TypeAlias = NDArray[Any] | None
 
 
-class Generator(BaseGenerator):
+class Generator(MultivariateGenerator):
     """A `numpy.random.Generator` whose values depend on the seed and their position alone.
 
     Make one with `deviates.default_rng`. The methods below have NumPy's arguments, broadcasting
