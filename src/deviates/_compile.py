@@ -20,7 +20,7 @@ import numpy as np
 from numba import njit, typeof, types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.core.registry import cpu_target
-from numba.extending import is_jitted
+from numba.extending import intrinsic, is_jitted
 
 # Entries in each cache of compiled code, here and in the modules that build kernels on it.
 REMEMBERED = 128
@@ -70,6 +70,29 @@ def _prepare(value: Any, name: str) -> Any:
         f"{name} is a {type(value).__name__} that Numba cannot take; "
         "pass numbers, arrays of numbers, or tuples and named tuples of those"
     )
+
+
+@intrinsic
+def borrowed(_: Any, given: Any) -> Any:
+    """In `@njit` code: an argument of the caller, with no reference counts on its arrays.
+
+    Counts are atomic, so an inner loop that passes a counted array is slow and cannot vectorise.
+    """
+
+    def strip(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, types.Array):
+            array = context.make_array(kind)(context, builder, value)
+            array.meminfo = array.meminfo.type(None)
+            return array._getvalue()
+        if isinstance(kind, types.BaseTuple):
+            for i, item in enumerate(kind):
+                stripped = strip(context, builder, item, builder.extract_value(value, i))
+                value = builder.insert_value(value, stripped, i)
+            return value
+        context.nrt.incref(builder, kind, value)
+        return value
+
+    return given(given), lambda context, builder, _, values: strip(context, builder, given, *values)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,35 @@
+"""What a long run owes its user: a progress bar, and an answer to Ctrl-C."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import perf_counter
+
+# Python sees Ctrl-C only between compiled calls.
+_PIECE_SECONDS = 0.02
+
+
+@contextmanager
+def progress_bar(label: str, total: int | None, *, shown: bool) -> Iterator[Callable[[int], None]]:
+    """Give `advance(count)`, which any thread may call. The bar goes to standard error."""
+    if not shown:
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda count: bar.advance(task, count)
+
+
+def paced(total: int) -> Iterator[range]:
+    """Cut range(total) into pieces, sized so that the caller's loop spends milliseconds on each.
+
+    The cuts depend on the clock, so results must not depend on the cuts.
+    """
+    start, size = 0, 1
+    while start < total:
+        piece, began = range(start, min(start + size, total)), perf_counter()
+        yield piece
+        room = _PIECE_SECONDS / max(perf_counter() - began, 1e-9)
+        start, size = piece.stop, max(1, int(size * min(room, 8)))

@@ -1,0 +1,51 @@
+"""Checking the arrays that describe a system of particles."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from deviates._linalg.covariance import Floats, real_array, require_finite
+from deviates._scalars import magnitude
+
+
+def require_system(name: str, shape: tuple[int, ...]) -> None:
+    if len(shape) != 2 or 0 in shape:
+        raise ValueError(
+            f"{name} must be (particles, dimensions), with at least one of each, got {shape}; "
+            "n particles on a line are (n, 1)"
+        )
+
+
+def state(name: str, value: ArrayLike) -> Floats:
+    """A checked copy of positions or velocities."""
+    given = real_array(name, value)
+    require_system(f"the shape of {name}", given.shape)
+    require_finite(name, given)
+    copy = aligned_zeros(given.shape)
+    copy[...] = given
+    return copy
+
+
+def aligned_zeros(shape: tuple[int, ...]) -> Floats:
+    """Zeros that start on a cache line, so that no vector of them straddles two."""
+    size = shape[0] * shape[1]
+    spare = np.zeros(size + 7)
+    start = -spare.ctypes.data % 64 // 8
+    return spare[start : start + size].reshape(shape)
+
+
+def inverse_roots(mass: Any, shape: tuple[int, ...]) -> float | Floats:
+    """1 / sqrt(mass): one float, or a flat array with an entry for each coordinate."""
+    masses = real_array("mass", mass)
+    if masses.ndim == 0:
+        return float(1 / np.sqrt(magnitude("mass", masses.item())))
+    if masses.shape not in (shape[:1], (shape[0], 1)):
+        raise ValueError(
+            f"mass must be one number, or one for each of the {shape[0]} particles, "
+            f"got shape {masses.shape}"
+        )
+    masses = masses.astype(np.float64).ravel()
+    particle = np.argmin(np.isfinite(masses) & (masses > 0))
+    magnitude(f"mass[{particle}]", masses[particle])
+    return np.repeat(1 / np.sqrt(masses), shape[1])
