@@ -7,7 +7,6 @@ import scipy.stats
 
 import deviates
 from benchmarks.timing import Peer, Row
-from deviates.random._multivariate import MultivariateGenerator
 
 ELEMENTS = 2_000_000
 
@@ -26,7 +25,7 @@ def rows():
         arguments = (*problem(d), n)
         yield Row(
             f"multivariate_normal, {n} of d = {d}, with factoring",
-            partial(MultivariateGenerator.multivariate_normal, ours, *arguments),
+            partial(ours.multivariate_normal, *arguments),
             [Peer('NumPy, method="cholesky"', partial(cholesky, *arguments), target)],
             n * d,
         )

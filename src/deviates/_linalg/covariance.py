@@ -18,6 +18,7 @@ SMALL = 48
 _SAFE_PIVOT = 1e-9
 # By size of float: half of its digits, since computed covariances lose many to cancellation.
 _TOLERANCE = {2: 2.0**-5, 4: 2.0**-11.5, 8: 2.0**-26}
+_IF_ROUNDING = "if that comes from rounding, add a little to the diagonal"
 
 
 def factor(
@@ -165,9 +166,8 @@ def _factor_any(cov: Floats, name: str, tol: float, check_valid: str, definite: 
     with np.errstate(over="ignore"):
         corr = cov[block] / std[:, None]
         corr /= std
-    fault = _fault_in_entries(cov, corr, varying, tol)
-    if fault and check_valid == "raise":
-        raise ValueError(f"{name} is {fault}")
+    if fault := _fault_in_entries(cov, corr, varying, tol):
+        _report(name, fault, check_valid)
     corr = np.clip(corr, -1, 1, out=corr) + corr.T
     corr *= 0.5
     np.fill_diagonal(corr, 1)
@@ -176,21 +176,17 @@ def _factor_any(cov: Floats, name: str, tol: float, check_valid: str, definite: 
     if lower is None or lower.diagonal().min(initial=1) ** 2 <= _SAFE_PIVOT:
         values, vectors = np.linalg.eigh(corr)
         rounding = 4 * np.finfo(float).eps * (values[-1] + math.sqrt(len(corr)))
-        if values[0] < -(tol + rounding):
-            fault = fault or (
-                f"not positive semidefinite: scaled to a unit diagonal it has the eigenvalue "
-                f"{values[0]:.3g}, and rounding explains no more than {-tol:.2g}; "
-                "check that its correlations can hold together"
+        if not fault and values[0] < -(tol + rounding):
+            fault = (
+                "not positive semidefinite: scaled to a unit diagonal it has the eigenvalue "
+                f"{values[0]:.3g}, and the least allowed is {-tol:.2g}; {_IF_ROUNDING}"
             )
+            _report(name, fault, check_valid)
         if lower is None or values[0] <= rounding:
             # Rounding moves zero eigenvalues up about as far as it moves them down.
             noise = max(rounding, min(-2 * values[0], tol))
             lower, regular = factor_spectrum(values, vectors, noise), False
 
-    if fault and check_valid == "raise":
-        raise ValueError(f"{name} is {fault}")
-    if fault and check_valid == "warn":
-        warnings.warn(f"{name} is {fault}", RuntimeWarning, stacklevel=4)
     if definite and not (regular and len(varying) == len(cov)):
         raise ValueError(
             f"{name} must be positive definite, but it is singular to rounding; "
@@ -199,6 +195,13 @@ def _factor_any(cov: Floats, name: str, tol: float, check_valid: str, definite: 
     result = np.zeros(cov.shape)
     result[block] = lower * std[:, None]
     return result
+
+
+def _report(name: str, fault: str, check_valid: str) -> None:
+    if check_valid == "raise":
+        raise ValueError(f"{name} is {fault}")
+    if check_valid == "warn":
+        warnings.warn(f"{name} is {fault}", RuntimeWarning, stacklevel=5)
 
 
 def _cholesky(matrix: Floats) -> Floats | None:
@@ -215,13 +218,13 @@ def _fault_in_entries(cov: Floats, corr: Floats, varying: NDArray[np.intp], tol:
         i = int(variances.argmin())
         return (
             f"not positive semidefinite: its diagonal has {variances[i]:.6g} at [{i}, {i}]; "
-            "if that is rounding, add a little to the diagonal"
+            f"{_IF_ROUNDING}"
         )
     for i in np.flatnonzero(variances == 0).tolist():
         if cov[i].any() or cov[:, i].any():
             return (
                 f"not positive semidefinite: its diagonal has 0 at [{i}, {i}], "
-                f"so the rest of row and column {i} must be 0 too"
+                f"so the rest of row and column {i} must be 0 too; {_IF_ROUNDING}"
             )
     if not corr.size:
         return ""
@@ -241,6 +244,6 @@ def _fault_in_entries(cov: Floats, corr: Floats, varying: NDArray[np.intp], tol:
     if size > 1 + tol + 4 * np.finfo(float).eps:
         return (
             f"not positive semidefinite: {cov[i, j]:.9g} at [{i}, {j}] means a correlation of "
-            f"size {size:.9g}, and none can exceed 1"
+            f"size {size:.9g}, and none can exceed 1; {_IF_ROUNDING}"
         )
     return ""

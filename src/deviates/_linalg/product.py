@@ -22,6 +22,7 @@ ROWS = 6
 WIDEST = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
 # Multiply-adds that end before another thread could make use of the GIL.
 _WORTH_RELEASING = 1 << 14
+_FIRST_MATRIX = np.zeros(1, np.int64)
 
 
 class Product:
@@ -38,7 +39,7 @@ class Product:
         shift: NDArray[np.float64] | None = None,
         batch: tuple[int, ...] = (),
     ) -> None:
-        self.d = d = matrices.shape[-1]
+        d = matrices.shape[-1]
         width = min(WIDEST, max(2, 1 << (d - 1).bit_length()))
         stack = matrices.reshape(-1, d, d)
         # A panel is `width` rows of a matrix, transposed. The last rows are the longest in a
@@ -50,24 +51,27 @@ class Product:
             start, depth = max(0, end - width), end if lower else d
             panels[:, at : at + depth, : end - start] = stack[:, start:end, :depth].mT
             at += depth
-        shifts, offsets = np.zeros(d + width), np.arange(len(stack), dtype=np.int64) * size
+        shifts, offsets = np.zeros(d + width), _FIRST_MATRIX
         if shift is not None:
             shifts[:d] = shift
         if len(stack) != 1:
-            offsets = np.broadcast_to(offsets.reshape(matrices.shape[:-2]), batch).flatten()
-        self._kernel = _kernel(width)
-        self._layout = panels, offsets, shifts, len(offsets), d, lower
+            offsets = np.arange(len(stack), dtype=np.int64).reshape(matrices.shape[:-2]) * size
+            offsets = np.broadcast_to(offsets, batch).flatten()
+        self.kernel = _kernel(width)
+        self.layout = panels, offsets, shifts, len(offsets), d, lower
 
     def __call__(self, z: NDArray[np.float64], x: NDArray[np.float64], first: int = 0) -> None:
         """Write to `x` the products for `z`, whose first row takes matrix number `first`.
 
         Both are C-contiguous float64 of one size, unchecked. If M is lower, `x` may be `z`.
         """
-        self._kernel(z, x, z.size, first, self._layout)
+        self.kernel(z, x, z.size, first, self.layout)
 
 
 def _aligned_zeros(count: int) -> NDArray[np.float64]:
     """Zeros that start a cache line, since a vector that straddles two takes two loads."""
+    if count <= 256:  # Finding the address would cost more than it saves.
+        return np.zeros(count)
     space = np.zeros(count + 7)
     skip = -space.__array_interface__["data"][0] // 8 % 8
     return space[skip : skip + count]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +14,8 @@ from deviates._linalg.covariance import Floats, factor, real_array, require_fini
 from deviates._linalg.density import LogDensity
 from deviates._noise import PointSequence, Source, for_samples
 from deviates.random import Generator, default_rng
-from deviates.random._arguments import Size
-from deviates.random._multivariate import AffineNormal
+from deviates.random._arguments import Shape, Size
+from deviates.random._multivariate import AffineNormal, Reserved
 
 
 class MultivariateNormal:
@@ -130,19 +131,12 @@ class MultivariateNormal:
         out : ndarray, optional
             An array of any strides to fill and return. Its shape stands in for `size`.
         """
-        law = self._law
-        if type(rng) is Generator:
-            return law.draw(rng, size, dtype, out)
-        if not isinstance(rng, PointSequence):
-            return law.draw(default_rng(rng), size, dtype, out)
-        d = law.shape[-1]
-        batch = law.values // d
-
-        def reserve(rows: int) -> tuple[Callable[[int, Floats], None], int | None]:
-            noise = for_samples(rng, law.values, rows // max(batch, 1))
-            return lambda first, z: noise.flat_normals(first * d, z.ravel()), noise.threads
-
-        return law.transform(reserve, size, dtype, out)
+        if type(rng) is not Generator:
+            if isinstance(rng, PointSequence):
+                reserve = partial(_reserve_points, rng, self._law.shape)
+                return self._law.transform(reserve, size, dtype, out)
+            rng = default_rng(rng)
+        return self._law.draw(rng, size, dtype, out)
 
     def logpdf(self, x: ArrayLike) -> Any:
         """The log density at points of shape (..., d), which broadcast against the batch.
@@ -162,6 +156,13 @@ class MultivariateNormal:
     def __repr__(self) -> str:
         *batch, d = self._law.shape
         return f"<MultivariateNormal with d={d}{f', batch={tuple(batch)}' if batch else ''}>"
+
+
+def _reserve_points(sequence: PointSequence, shape: Shape, rows: int) -> Reserved:
+    """One point spans the whole batch, which is many rows of d."""
+    d, batch = shape[-1], math.prod(shape[:-1])
+    noise = for_samples(sequence, batch * d, rows // max(batch, 1))
+    return lambda first, z: noise.flat_normals(first * d, z.ravel()), noise.threads
 
 
 def _restore(kind: type[MultivariateNormal], mean: Floats, lower: Floats) -> MultivariateNormal:

@@ -18,7 +18,7 @@ def time_grid(times: ArrayLike) -> Floats:
         )
     grid = np.ascontiguousarray(grid, np.float64)
     require_finite("times", grid)
-    if (unsorted := grid[1:] <= grid[:-1]).any():
+    if np.count_nonzero(unsorted := grid[1:] <= grid[:-1]):
         i = unsorted.argmax()
         raise ValueError(
             f"times must be strictly increasing, got {grid[i]} at [{i}] and then {grid[i + 1]}; "
@@ -41,6 +41,8 @@ def path_count(paths: int) -> int:
 
 def number(name: str, value: float, least: float = -math.inf) -> float:
     """One finite real number that is `least` or more."""
+    if isinstance(value, float | int) and math.isfinite(value) and value >= least:
+        return float(value)
     return float(numbers(name, value, (), least))
 
 

@@ -6,15 +6,14 @@ any simulation can put one in front of its steps. What changes is that the first
 of a path's variance, and those are the coordinates in which Sobol points are most even.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from deviates._linalg.covariance import Floats
 from deviates._linalg.product import Product
-
-Floats: TypeAlias = NDArray[np.float64]
 
 # The principal components are a dense matrix: 800 MB at this size.
 MOST_PCA_STEPS = 10_000

@@ -16,9 +16,11 @@ from deviates.processes._constructions import construct
 TILE = 1 << 15
 
 
-def step_lengths(times: Floats) -> Floats:
+def _step_lengths(times: Floats) -> Floats:
     """The steps from 0 through `times`. A time of 0 takes none."""
-    return np.diff(times) if len(times) and times[0] == 0 else np.diff(times, prepend=0.0)
+    dt = times.copy()
+    dt[1:] -= times[:-1]
+    return dt[1:] if len(dt) and dt[0] == 0 else dt
 
 
 def walk(
@@ -36,7 +38,7 @@ def walk(
     all ones, and the scales; by default Y is Brownian motion. `finish(tile, rows)` may change
     whole paths of shape (n, times, components) in place, while they are in the cache.
     """
-    dt, components = step_lengths(times), 1 if lower is None else len(lower)
+    dt, components = _step_lengths(times), 1 if lower is None else len(lower)
     order = construct(construction, dt)
     correlate = None if lower is None else Product(lower, lower=True)
     result = np.empty((paths, len(times), components))
@@ -66,7 +68,7 @@ def walk(
             if finish:
                 finish(tile, chosen)
 
-    share(work, -(-paths // rows), noise.threads)
+    share(work, -(-paths // rows), noise.threads if paths > rows else 1)
     return result[..., 0] if lower is None else result
 
 
