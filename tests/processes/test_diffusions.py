@@ -133,7 +133,7 @@ def test_memory_beyond_the_result_is_small(construction):
         (brownian, {"times": 1.0}, ValueError, "1-D"),
         (brownian, {"times": np.array(["2020"], "M8[D]")}, TypeError, "real numbers"),
         (brownian, {"paths": -1}, ValueError, "paths"),
-        (brownian, {"paths": 1e4}, TypeError, "paths must be an integer"),
+        (brownian, {"paths": 2.5}, TypeError, "paths must be a whole number"),
         (brownian, {"cov": [[1, 2], [2, 1]]}, ValueError, "not positive semidefinite"),
         (brownian, {"cov": [CORR, CORR]}, ValueError, "not a batch"),
         (brownian, {"construction": "haar"}, ValueError, "construction must be"),

@@ -1,7 +1,6 @@
-"""Checking the times, counts and parameters of a process."""
+"""Checking the times and parameters of a process."""
 
 import math
-import operator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,16 +26,6 @@ def time_grid(times: ArrayLike) -> Floats:
     if len(grid) and grid[0] < 0:
         raise ValueError(f"times must not be negative, as paths start at 0, got {grid[0]}")
     return grid
-
-
-def path_count(paths: int) -> int:
-    try:
-        count = operator.index(paths)
-    except TypeError:
-        raise TypeError(f"paths must be an integer, got {paths!r}") from None
-    if count < 0:
-        raise ValueError(f"paths must be 0 or more, got {count}")
-    return count
 
 
 def number(name: str, value: float, least: float = -math.inf) -> float:

@@ -10,7 +10,8 @@ from deviates._lanes import compiled
 from deviates._linalg.covariance import Floats, real_array
 from deviates._math import exp
 from deviates._noise import Source
-from deviates.processes._arguments import number, numbers, one_factor, path_count, time_grid
+from deviates._scalars import whole_number
+from deviates.processes._arguments import number, numbers, one_factor, time_grid
 from deviates.processes._walk import walk
 
 _exp, _expm1 = (compiled(types.float64)(function) for function in (exp.exp, exp.expm1))
@@ -52,7 +53,7 @@ def brownian(
     array([0., 1., 2.])
     """
     lower = None if cov is None else one_factor("cov", cov)
-    return walk(time_grid(times), path_count(paths), rng, construction, lower)
+    return walk(time_grid(times), whole_number("paths", paths), rng, construction, lower)
 
 
 def geometric_brownian(
@@ -86,7 +87,7 @@ def geometric_brownian(
     >>> x.mean(axis=0).round()
     array([100., 105.])
     """
-    grid, count = time_grid(times), path_count(paths)
+    grid, count = time_grid(times), whole_number("paths", paths)
     lower = None if corr is None else _correlation_factor(corr)
     shape = () if lower is None else (len(lower),)
     starts = numbers("x0", x0, (count, *shape)).reshape(count, math.prod(shape))
@@ -129,7 +130,7 @@ def ornstein_uhlenbeck(
     >>> x.mean(axis=0).round(1), x.std(axis=0).round(1)
     (array([5., 3.]), array([0., 1.]))
     """
-    grid, count = time_grid(times), path_count(paths)
+    grid, count = time_grid(times), whole_number("paths", paths)
     starts, level = numbers("x0", x0, (count,)), number("mean", mean)
     speed, sigma = number("rate", rate, least=0), number("volatility", volatility, least=0)
     remaining = _relaxation(grid, speed, sigma)[0]

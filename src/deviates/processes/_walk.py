@@ -10,17 +10,10 @@ from deviates._fill.threads import share
 from deviates._linalg.covariance import Floats
 from deviates._linalg.product import ROWS, Product
 from deviates._noise import Source, for_paths
-from deviates.processes._constructions import construct
+from deviates.processes._constructions import Construction, construct
 
 # Noises in a tile, which stays in the second cache from its filling to its last use.
 TILE = 1 << 15
-
-
-def _step_lengths(times: Floats) -> Floats:
-    """The steps from 0 through `times`. A time of 0 takes none."""
-    dt = times.copy()
-    dt[1:] -= times[:-1]
-    return dt[1:] if len(dt) and dt[0] == 0 else dt
 
 
 def walk(
@@ -38,17 +31,18 @@ def walk(
     all ones, and the scales; by default Y is Brownian motion. `finish(tile, rows)` may change
     whole paths of shape (n, times, components) in place, while they are in the cache.
     """
-    dt, components = _step_lengths(times), 1 if lower is None else len(lower)
-    order = construct(construction, dt)
+    skipped = 1 if len(times) and times[0] == 0 else 0
+    length, components = len(times) - skipped, 1 if lower is None else len(lower)
+    plain = construction == "increments"
+    order = Construction() if plain else construct(construction, _lapses(times, skipped, length))
     correlate = None if lower is None else Product(lower, lower=True)
     result = np.empty((paths, len(times), components))
     # Long paths are read a span of steps at a time, where the construction allows it.
-    span = max(1, min(len(dt), TILE // components) if order.sequential else len(dt))
-    rows = max(
-        TILE // (span * components), 8 * ROWS // components if construction == "pca" else 0, 1
-    )
-    skipped = len(times) - len(dt)
-    noise = for_paths(rng, len(dt) * components, paths)
+    span = max(1, min(length, TILE // components) if order.sequential else length)
+    rows = max(1, TILE // (span * components))
+    if construction == "pca":  # Its matrix is read once for each tile.
+        rows = max(rows, 8 * ROWS // components)
+    noise = for_paths(rng, length * components, paths)
 
     def work(numbers: Iterator[int]) -> None:
         buffer, held = np.empty(min(rows, paths) * span * components), -1
@@ -56,9 +50,10 @@ def walk(
             chosen = slice(number * rows, number * rows + rows)
             tile = result[chosen]
             tile[:, :skipped] = 0
-            for start in range(0, len(dt), span):
+            for start in range(0, length, span):
                 if start != held:
-                    (decay, scale), held = coefficients(dt[start : start + span]), start
+                    decay, scale = coefficients(_lapses(times, skipped + start, span))
+                    held = start
                 z = buffer[: len(tile) * len(scale) * components].reshape(len(tile), -1)
                 noise.normals(chosen.start, z, start * components)
                 steps = order.steps(z.reshape(len(tile), -1, components))
@@ -70,6 +65,16 @@ def walk(
 
     share(work, -(-paths // rows), noise.threads if paths > rows else 1)
     return result[..., 0] if lower is None else result
+
+
+def _lapses(times: Floats, start: int, count: int) -> Floats:
+    """The lengths of the steps that end at `count` times from number `start` on."""
+    ends = times[start : start + count]
+    dt = ends.copy()
+    dt[1:] -= ends[:-1]
+    if start:
+        dt[:1] -= times[start - 1]
+    return dt
 
 
 @njit(nogil=True, fastmath=False)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import operator
 from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 from typing import Any, Self
@@ -12,6 +11,7 @@ import numpy as np
 
 from deviates._fill.threads import share
 from deviates._noise import Noise, PointSequence
+from deviates._scalars import whole_number
 from deviates._stream.counters import derive
 from deviates._stream.families import Family
 from deviates.qmc._directions import BITS, MOST_DIMENSIONS, Words, table
@@ -68,7 +68,7 @@ class Sobol(PointSequence):
 
     @property
     def position(self) -> int:
-        """The number of the next point, up to 2^52. Setting it is free, and marks no use."""
+        """The number of the next point, up to 2^52. Setting it is free, and allows another use."""
         return self._position
 
     @position.setter
@@ -181,11 +181,7 @@ def _rows_for(points: int) -> int:
 
 def counted(name: str, value: int, least: int, most: int) -> int:
     """`value` as an integer from `least` to `most`."""
-    try:
-        count = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} must be an integer, got {value!r}") from None
-    if not least <= count <= most:
+    if (count := whole_number(name, value, least)) > most:
         limit = f"2**{BITS}" if most == POINTS else most
         raise ValueError(f"{name} must be from {least} to {limit}, got {count}")
     return count
