@@ -1,0 +1,223 @@
+import mpmath
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import linalg, stats
+from statsmodels.datasets import nile
+
+import deviates
+from deviates.filters import LinearGaussian, linear
+
+TRACKER = {
+    "F": np.array([[1.0, 1.0], [0.0, 1.0]]),
+    "H": np.array([[1.0, 0.0], [1.0, 0.5]]),
+    "Q": 0.1 * np.outer([0.5, 1.0], [0.5, 1.0]),
+    "R": np.array([[1.0, 0.6], [0.6, 2.0]]),
+    "x0": np.array([3.0, -1.0]),
+    "P0": np.array([[4.0, 1.0], [1.0, 1.0]]),
+}
+
+
+def joint_law(steps, F, H, Q, R, x0, P0):
+    """The mean and covariance of all states followed by all observations."""
+    power = np.linalg.matrix_power
+    states = np.block(
+        [[power(F, abs(t - s)) * (s <= t) for s in range(steps)] for t in range(steps)]
+    )
+    both = np.vstack([states, np.kron(np.eye(steps), H) @ states])
+    cov = both @ linalg.block_diag(P0, *[Q] * (steps - 1)) @ both.T
+    cov[len(states) :, len(states) :] += np.kron(np.eye(steps), R)
+    return both[:, : len(x0)] @ x0, cov
+
+
+def by_conditioning(model, y):
+    """Each state's moments given all of `y`, and the log-likelihood, with no recursion."""
+    steps, n = len(y), len(model["x0"])
+    mean, cov = joint_law(steps, **model)
+    seen = np.flatnonzero(~np.isnan(y))
+    at, loglik = steps * n + seen, 0.0
+    if len(seen):
+        misses, spread = y.ravel()[seen] - mean[at], cov[np.ix_(at, at)]
+        loglik = stats.multivariate_normal(cov=spread).logpdf(misses)
+        gain = np.linalg.solve(spread, cov[at]).T
+        mean, cov = mean + gain @ misses, cov - gain @ cov[at]
+    blocks = [cov[i : i + n, i : i + n] for i in range(0, steps * n, n)]
+    return mean[: steps * n].reshape(steps, n), np.array(blocks), loglik
+
+
+def assert_agrees_with_conditioning(model, y):
+    ours = LinearGaussian(**model)
+    for found, expected in zip(ours.smooth(y), by_conditioning(model, y), strict=True):
+        assert_allclose(found, expected, rtol=1e-8, atol=1e-8)
+    filtered = ours.filter(y)
+    for t in (0, len(y) // 2, len(y) - 1):
+        mean, cov, loglik = by_conditioning(model, y[: t + 1])
+        assert_allclose(filtered.mean[t], mean[-1], rtol=1e-8, atol=1e-8)
+        assert_allclose(filtered.cov[t], cov[-1], rtol=1e-8, atol=1e-8)
+    assert_allclose(filtered.loglik, loglik, rtol=1e-8, atol=1e-8)
+
+
+def test_the_nile():
+    flow = nile.load().data["volume"]
+    run = LinearGaussian(1, 1, 1469.1, 15099, 0, 1e7).filter(flow)
+    assert run.loglik == pytest.approx(-641.5855784594, abs=1e-9)
+    assert run.mean[-1, 0] == pytest.approx(798.3702926, abs=1e-7)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.integers(1, 11), st.integers(1, 10), st.sampled_from([0, 0.3, 1]), st.integers(0, 999))
+def test_any_sizes_ranks_and_gaps(n, m, missing, seed):
+    rng = np.random.default_rng(seed)
+    F, H = rng.normal(size=(n, n)) / np.sqrt(n), rng.normal(size=(m, n))
+    F[:, rng.random(n) < 0.2] = 0
+    Q, P0, R = (a @ a.T for a in (rng.normal(size=(k, rng.integers(k + 1))) for k in (n, n, m)))
+    model = {"F": F, "H": H, "Q": Q, "R": R + np.eye(m), "x0": rng.normal(size=n), "P0": P0}
+    y = rng.normal(size=(5, m))
+    y[rng.random(y.shape) < missing] = np.nan
+    assert_agrees_with_conditioning(model, y)
+
+
+def test_gaps_that_come_after_the_covariance_has_settled():
+    model = {**TRACKER, "F": np.array([[0.5, 0.2], [0.0, 0.3]])}
+    y = LinearGaussian(**model).simulate(120, rng=1).observations
+    y[30:60, 0] = y[60, 1] = y[90] = y[-1, 1] = np.nan
+    assert_agrees_with_conditioning(model, y)
+
+
+def test_an_arma_model_with_no_observation_noise():
+    F, Q = np.array([[0.7, 1.0], [0.0, 0.0]]), np.outer([1.0, 0.4], [1.0, 0.4])
+    model = {"F": F, "H": np.array([[3.0, 0.0]]), "Q": Q, "R": np.zeros((1, 1))}
+    model |= {"x0": np.zeros(2), "P0": linalg.solve_discrete_lyapunov(F, Q)}
+    y = LinearGaussian(**model).simulate(60, rng=2).observations
+    y[45] = np.nan
+    assert_agrees_with_conditioning(model, y)
+
+
+def test_an_exact_observation_adds_nothing_when_repeated_and_cannot_be_contradicted():
+    prior = [[2.0, 0.3], [0.3, 1.0]]
+    model = LinearGaussian(np.eye(2), [0.3, 0.7], np.zeros((2, 2)), 0, [0, 0], prior)
+    once, thrice = model.filter([1.1]), model.smooth([1.1, 1.1, 1.1])
+    assert thrice.loglik == once.loglik
+    assert_allclose(thrice.mean, np.repeat(once.mean, 3, axis=0))
+    assert_allclose(thrice.cov, np.repeat(once.cov, 3, axis=0))
+    with pytest.raises(ValueError, match=r"y\[2, 0\] is 1.2, which the model rules out"):
+        model.filter([1.1, 1.1, 1.2])
+
+
+@pytest.mark.parametrize("method", ["filter", "smooth"])
+@pytest.mark.parametrize(
+    ("states", "sensors"),
+    [([1e-5] * 2, [1e-5] * 2), ([1e-100] * 2, [1e100] * 2), ([1e-9, 1e9], [1e12, 1e-3])],
+)
+def test_answers_do_not_depend_on_units(method, states, sensors):
+    a, b = np.array(states), np.array(sensors)
+    F, H, Q, R, x0, P0 = TRACKER.values()
+    aa, bb = np.outer(a, a), np.outer(b, b)
+    model = LinearGaussian(**TRACKER)
+    scaled = LinearGaussian(F * a[:, None] / a, H * b[:, None] / a, Q * aa, R * bb, x0 * a, P0 * aa)
+    y = model.simulate(200, rng=3).observations
+    plain, other = getattr(model, method)(y), getattr(scaled, method)(y * b)
+    assert_allclose(other.mean / a, plain.mean, atol=1e-10)
+    assert_allclose(other.cov / aa, plain.cov, atol=1e-12)
+    assert other.loglik + 200 * np.log(b).sum() == pytest.approx(plain.loglik, abs=1e-8)
+
+
+def test_a_vague_prior_and_a_sharp_sensor_keep_their_digits():
+    F, H, Q, R, P0 = TRACKER["F"], [[3.0, 0.0]], 1e-9 * np.eye(2), 1e-8, 1e12 * np.eye(2)
+    run = LinearGaussian(F, H, Q, R, [0, 0], P0).filter(np.zeros(6))
+    with mpmath.workdps(80):
+        F, H, Q, P = map(mpmath.matrix, (F, H, Q, P0))
+        for found in run.cov:
+            P -= P * H.T * H * P / ((H * P * H.T)[0] + R)
+            assert_allclose(found, np.array(P.tolist(), float), rtol=1e-5, atol=1e-30)
+            P = F * P * F.T + Q
+
+
+@pytest.mark.parametrize("method", ["filter", "smooth"])
+def test_covariances_stay_semidefinite_for_a_million_steps(method):
+    model = LinearGaussian(**TRACKER | {"R": 1e-12 * TRACKER["R"], "P0": 1e10 * np.eye(2)})
+    y = np.where(np.random.default_rng(4).random((1_000_000, 2)) < 0.3, np.nan, 0.0)
+    a, b, c, d = getattr(model, method)(y).cov.reshape(-1, 4).T
+    assert_array_equal(b, c)
+    assert min(a.min(), d.min()) > 0
+    assert (b * b / (a * d)).max() <= 1 + 1e-15
+
+
+def test_a_state_that_decays_to_nothing_leaves_the_others_right():
+    model = LinearGaussian(np.diag([0.5, 0.9]), [1, 1], np.diag([0, 1]), 1, [0, 0], np.eye(2))
+    y = np.cos(np.arange(1500))
+    alone = LinearGaussian(0.9, 1, 1, 1, 0, 1).smooth(y)
+    assert_allclose(model.smooth(y).cov[100:, 1, 1], alone.cov[100:, 0, 0], rtol=1e-12)
+
+
+def test_results_do_not_depend_on_where_the_work_is_cut(monkeypatch):
+    model = LinearGaussian(**TRACKER)
+    y = model.simulate(300, rng=5).observations
+    y[200, 0] = np.nan
+    runs = []
+    for cut in (lambda n: [range(n)], lambda n: [range(t, t + 1) for t in range(n)]):
+        monkeypatch.setattr(linear, "paced", cut)
+        runs.append([*model.filter(y), *model.smooth(y), *model.simulate(9, rng=1)])
+    for whole, pieces in zip(*runs, strict=True):
+        assert_array_equal(whole, pieces)
+
+
+def test_simulations_have_the_law_of_the_model():
+    model, rng = LinearGaussian(**TRACKER | {"Q": TRACKER["P0"] / 2}), deviates.default_rng(6)
+    runs = np.array([np.concatenate(model.simulate(3, rng), axis=None) for _ in range(1500)])
+
+    def pvalue(Q):
+        mean, cov = joint_law(3, **TRACKER | {"Q": Q})
+        squares = ((runs - mean) * np.linalg.solve(cov, (runs - mean).T).T).sum(axis=1)
+        return stats.kstest(squares, stats.chi2(12).cdf).pvalue
+
+    assert pvalue(TRACKER["P0"] / 2) > 1e-6 > pvalue(TRACKER["P0"] / 3)
+    assert rng.position == 1500
+    assert_array_equal(model.simulate(50, rng=7).states[:8], model.simulate(8, rng=7).states)
+
+
+def test_data_as_users_hold_it():
+    model, y = LinearGaussian(**TRACKER), np.array([[1.0, np.nan], [2.0, 3.0], [4.0, 5.0]])
+    masked = np.ma.masked_equal([[1, -99], [2, 3], [4, 5]], -99)
+    for form in (masked, pd.DataFrame(y), np.asfortranarray(y, np.float32), y.tolist()):
+        assert model.filter(form).loglik == model.filter(y).loglik
+    empty = model.smooth(y[:0])
+    assert (empty.mean.shape, empty.cov.shape, empty.loglik) == ((0, 2), (0, 2, 2), 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("F", np.ones((2, 3)), "must be a square"),
+        ("F", np.ones((5, 2, 2)), "must be a number or one matrix"),
+        ("F", [[1, np.nan], [0, 1]], "must be finite"),
+        ("H", np.ones((2, 3)), r"must have shape \(m, 2\)"),
+        ("Q", [1, 1], r"must have shape \(2, 2\)"),
+        ("Q", [[1, 3], [3, 1]], "is not positive semidefinite"),
+        ("R", 1.0, r"must have shape \(2, 2\)"),
+        ("R", [[1, 0.9], [0, 1]], "is not symmetric"),
+        ("x0", [0, np.inf], "must be finite"),
+        ("x0", [0, 0, 0], r"must have shape \(2,\)"),
+        ("P0", -np.eye(2), "is not positive semidefinite"),
+    ],
+)
+def test_a_bad_model_names_its_argument(name, value, message):
+    with pytest.raises(ValueError, match=f"^{name} {message}"):
+        LinearGaussian(**TRACKER | {name: value})
+
+
+@pytest.mark.parametrize("y", [np.zeros(4), np.zeros((2, 5)), 1.0, [[0, np.inf]], [[0], [0, 1]]])
+def test_bad_data_is_named(y):
+    with pytest.raises(ValueError, match=r"^y must"):
+        LinearGaussian(**TRACKER).filter(y)
+
+
+def test_overflow_names_the_step():
+    model = LinearGaussian(1e10, 1, 1, 1, 1, 1)
+    with pytest.raises(OverflowError, match="step 16"):
+        model.filter(np.full(50, np.nan))
+    with pytest.raises(OverflowError, match="step 31"):
+        model.simulate(50, rng=1)
