@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 
 from deviates.cuda import _device
@@ -10,7 +12,7 @@ def emulator(monkeypatch):
     emulator = Emulator()
     monkeypatch.setattr(_device, "_cuda", lambda: emulator)
     monkeypatch.setattr(_device, "_kernel", emulator.kernel)
-    monkeypatch.setattr(_device, "_gpu_holding", lambda address: 0)
+    monkeypatch.setattr(_device, "_gpu_holding", nullcontext)
     return emulator
 
 

@@ -1,6 +1,5 @@
 """A stand-in for `numba.cuda` that keeps arrays on the host and runs each thread in turn."""
 
-from contextlib import nullcontext
 from functools import cache
 from types import SimpleNamespace
 
@@ -31,7 +30,6 @@ class Emulator:
     def __init__(self):
         self.log = []
         self.config = SimpleNamespace(ENABLE_CUDASIM=False)
-        self.gpus = [nullcontext()]
         self.devicearray = SimpleNamespace(is_cuda_ndarray=lambda x: type(x) is DeviceArray)
 
     def is_available(self):

@@ -6,21 +6,28 @@ import pytest
 import deviates
 import deviates.cuda
 from deviates.cuda import _device
+from tests.cuda.golden import NAMES, computed
+from tests.golden import stored
 
 
-def twins(position=0, method=None):
-    pair = [deviates.default_rng(11, method=method) for _ in range(2)]
+def twins(position=0):
+    pair = [deviates.default_rng(11) for _ in range(2)]
     pair[0].position = pair[1].position = position
     return pair
 
 
-def assert_as_on_the_cpu(name, *arguments, position=0, method=None, **options):
-    gpu_rng, rng = twins(position, method)
+def assert_as_on_the_cpu(name, *arguments, position=0, **options):
+    gpu_rng, rng = twins(position)
     found = getattr(deviates.cuda, name)(gpu_rng, *arguments, **options).copy_to_host()
     expected = np.asarray(getattr(rng, name)(*arguments, **options), options.get("dtype"))
     assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
     assert found.tobytes() == expected.tobytes()
     assert gpu_rng.bit_generator.state == rng.bit_generator.state
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_all_threads_together_give_the_golden_hashes(cuda, name):
+    assert computed(name) == stored()[name]
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32", "float16"])

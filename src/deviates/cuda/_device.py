@@ -65,7 +65,7 @@ def queue_of(out: Any, layout: Layout) -> Iterator[Any]:
         # Torch names no stream in its interface, and orders all its work on the current one.
         handle = torch.cuda.current_stream(out.device).cuda_stream
         torch.autograd.graph.increment_version(out)
-    with cuda.gpus[_gpu_holding(layout.address)]:
+    with _gpu_holding(layout.address):
         queue = cuda.external_stream(handle) if handle else cuda.default_stream()
         yield queue
         # Numba's arrays are then on the default stream. Another owner might go on with any.
@@ -73,13 +73,20 @@ def queue_of(out: Any, layout: Layout) -> Iterator[Any]:
             queue.synchronize()
 
 
-def _gpu_holding(address: int) -> int:
+@contextmanager
+def _gpu_holding(address: int) -> Iterator[None]:
     driver = import_module("cuda.bindings.driver")
     ordinal = driver.CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
     status, number = driver.cuPointerGetAttribute(ordinal, address)
     if status != driver.CUresult.CUDA_SUCCESS:
         raise ValueError(f"out is not in the memory of any GPU ({status.name}); was it freed?")
-    return int(number)
+    _, previous = driver.cuCtxGetCurrent()
+    try:
+        with _cuda().gpus[int(number)]:
+            yield
+    finally:
+        # Numba's first use of a GPU drops the current context, and so torch's or CuPy's device.
+        driver.cuCtxSetCurrent(previous)
 
 
 def kernel_function(variant: Variant) -> Callable[..., None]:
@@ -94,7 +101,8 @@ def kernel_function(variant: Variant) -> Callable[..., None]:
 
 @cache
 def _kernel(variant: Variant, _capability: tuple[int, int]) -> Any:
-    return _cuda().jit(variant.signature, fastmath=False)(kernel_function(variant))
+    # Without link-time optimisation, what runs is the PTX that the tests read.
+    return _cuda().jit(variant.signature, fastmath=False, lto=False)(kernel_function(variant))
 
 
 def launcher(variant: Variant, blocks: int, queue: Any) -> Callable[..., None]:
