@@ -9,11 +9,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from deviates import jit  # Teaches Numba our generator's type.
 from deviates.random import Generator, default_rng
 
 # Everything else loads on first use, so that a program pays only for what it calls.
 _SUBMODULES = [
-    *("cuda", "dask", "diagnostics", "dynamics", "filters", "init", "jit", "mcmc", "plots"),
+    *("cuda", "dask", "diagnostics", "dynamics", "filters", "init", "mcmc", "plots"),
     *("processes", "qmc", "scaling", "sde", "special", "symbolic", "transforms"),
 ]
 _CLASSES = {
@@ -21,11 +22,26 @@ _CLASSES = {
     "MultivariateNormal": "distributions.multivariate_normal",
 }
 
-__all__ = ["Generator", "default_rng"]
+__all__ = ["Generator", "default_rng", "jit"]
 
 if TYPE_CHECKING:
+    from deviates import cuda as cuda
+    from deviates import dask as dask
+    from deviates import diagnostics as diagnostics
+    from deviates import dynamics as dynamics
+    from deviates import filters as filters
+    from deviates import init as init
+    from deviates import mcmc as mcmc
+    from deviates import plots as plots
+    from deviates import processes as processes
+    from deviates import qmc as qmc
+    from deviates import scaling as scaling
+    from deviates import sde as sde
     from deviates import special as special
+    from deviates import symbolic as symbolic
     from deviates import transforms as transforms
+    from deviates.distributions.inverse_transform import InverseTransform as InverseTransform
+    from deviates.distributions.multivariate_normal import MultivariateNormal as MultivariateNormal
 else:
 
     def __getattr__(name):

@@ -1,11 +1,12 @@
 """The table of laws: each joins a sampler to its family of counters."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from deviates._fill.rules import FINITE_RANGE, NOT_EMPTY, ORDERED, Rule, not_negative, positive
-from deviates._lanes import F32, F64, Lanes, halves, interleave
+from deviates._lanes import F32, F64, Lanes, halves, interleave, where
 from deviates._math.exp import exp
 from deviates._samplers import (
     box_muller,
@@ -83,6 +84,10 @@ def _affine(z: Lanes, loc: Lanes, scale: Lanes) -> Lanes:
     return loc + scale * z
 
 
+def _complex_part(z: Lanes, loc: Lanes, scale: Lanes, moved: Lanes) -> Lanes:
+    return _affine(z, where(moved > 0.0, loc, 0.0), scale * math.sqrt(0.5))
+
+
 def _scaled(law: Law) -> Law:
     names, rules = (*law.names, "scale"), (*law.rules, not_negative("scale"))
     return replace(law, names=names, rules=rules, finish=lambda x, scale: scale * x)
@@ -107,6 +112,11 @@ METHODS = tuple(STANDARD_NORMAL)
 NORMAL = {
     method: replace(law, names=("loc", "scale"), rules=(not_negative("scale"),), finish=_affine)
     for method, law in STANDARD_NORMAL.items()
+}
+# Real and imaginary parts in turn, each with half of the variance. `moved` says which get `loc`.
+COMPLEX_NORMAL = {
+    method: replace(law, names=(*law.names, "moved"), finish=_complex_part)
+    for method, law in NORMAL.items()
 }
 
 STANDARD_EXPONENTIAL = Law(Family.EXPONENTIAL, exponential.sample, native32=True)

@@ -1,5 +1,7 @@
 """The truncated normal by rejection, with Robert's (1995) exponential envelope off centre."""
 
+import math
+
 from deviates._lanes import F64, Lanes, fma, maximum, minimum, rarely, sqrt, where
 from deviates._math.exp import expm1
 from deviates._math.log import log1p, log_of_normal
@@ -29,7 +31,8 @@ def sample(words: Words, loc: Lanes, scale: Lanes, low: Lanes, high: Lanes) -> t
         rate = start + touch
         decay = maximum(rate * width, 2.0**-60)
         exponential = -log1p(open_uniform(offset_word) * expm1(-decay))
-        offset = exponential * where(decay < 1.0, span / decay, scale / rate)
+        flat = decay < 1.0
+        offset = exponential * (1.0 / where(flat, decay, rate)) * where(flat, span, scale)
         miss = offset / scale - touch
         rejected = miss * miss > log_of_normal(open_uniform(test_word), -2.0)
         return where(rejected, REJECTED, clipped(where(mirrored, high - offset, low + offset)))
@@ -38,7 +41,7 @@ def sample(words: Words, loc: Lanes, scale: Lanes, low: Lanes, high: Lanes) -> t
         return maximum(minimum(x, high), low)
 
     # A scale of 0 takes neither branch.
-    point = clipped(loc).repeated(words(0)[0].width)
+    point = where(low < high, clipped(loc), math.nan).repeated(words(0)[0].width)
     spread = ~scale.equals(0.0)
     return (rarely(~wide & spread, from_bound, rarely(wide & spread, from_normals, point)),)
 

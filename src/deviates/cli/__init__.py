@@ -4,10 +4,13 @@ import sys
 
 import typer
 
-from deviates.cli import bench, sample
+from deviates.cli import bench, check, derive, plot, sample
 
 app = typer.Typer(add_completion=False)
 app.command("sample")(sample.command)
+app.command("check")(check.command)
+app.command("plot")(plot.command)
+app.command("derive")(derive.command)
 app.command("bench")(bench.command)
 
 

@@ -6,18 +6,23 @@ import sys
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from typer import Argument, Option
 
+import deviates
 from deviates._fill.laws import METHODS
 from deviates._progress import progress_bar
+from deviates.cli import _picture
 from deviates.cli._counts import parse_count
 from deviates.cli._destination import is_stream, opened
 from deviates.cli._formats import Format, encode, format_of, write_header
 from deviates.random import Generator, default_rng
+
+if TYPE_CHECKING:
+    from deviates.plots import Histogram
 
 # Values in memory at once. As text they are many times larger.
 CHUNK, TEXT_CHUNK = 1 << 19, 1 << 14
@@ -47,10 +52,13 @@ def command(
         Format | None,
         Option(
             "--format",
-            help="Default: by the file's suffix, or csv. u32 is N uniform words for test batteries.",
+            help="Default: by the suffix, or csv. u32 is N uniform words for test batteries.",
         ),
     ] = None,
     threads: Annotated[int | None, Option(help="Default: all cores.")] = None,
+    plot: Annotated[
+        Path | None, Option(dir_okay=False, help="Also draw the values, to a .png, .svg or .pdf.")
+    ] = None,
 ) -> None:
     """Write N normal values as text, .npy or raw binary."""
     count, kind = math.inf if n == "inf" else parse_count(n), np.dtype(dtype.value)
@@ -64,6 +72,7 @@ def command(
         if (mean, std) != (0, 1) or dtype not in (DType.FLOAT64, DType.FLOAT32):
             raise ValueError("--format u32 takes float64 or float32, and no --mean or --std")
         count *= 8 // kind.itemsize
+    binned = _histogram(plot, mean, std, count, kind)
     chosen = secrets.randbits(63) if seed is None else seed
     rng = default_rng(chosen, method=method, threads=threads)
 
@@ -81,6 +90,21 @@ def command(
             for values in _chunks(rng, mean, std, count, buffer):
                 stream.write(encode(values, form))
                 advance(values.size)
+                if binned is not None:
+                    binned.add(values.real)
+    if plot and binned is not None:
+        _picture.write(deviates.plots.summary(binned), plot)
+
+
+def _histogram(
+    plot: Path | None, mean: float, std: float, count: float, kind: np.dtype[Any]
+) -> "Histogram | None":
+    if plot is None:
+        return None
+    if not 0 < count < math.inf:
+        raise ValueError("--plot needs an N above 0 and below inf")
+    _picture.prepare(plot)
+    return deviates.plots.Histogram(mean, std * math.sqrt(0.5) if kind.kind == "c" else std)
 
 
 def _chunks(

@@ -32,7 +32,7 @@ def default_rng(
     Examples
     --------
     >>> default_rng(42).standard_normal(3).round(3)
-    array([0., 0., 0.])
+    array([ 0.357, -0.149, -0.114])
     """
     if isinstance(seed, _SOURCES):
         bits = seed.bit_generator if isinstance(seed, Generator) else seed

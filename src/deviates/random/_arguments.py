@@ -53,11 +53,12 @@ def result_shape(size: Size, out: NDArray[Any] | None, shapes: Sequence[Shape]) 
         if shape not in (None, out.shape):
             raise ValueError(f"size must match out.shape, got size={size} and shape {out.shape}")
         shape = out.shape
-    distinct = {*shapes, shape or ()} - {()}
+    distinct = {*shapes} - {()}
     common = np.broadcast_shapes(*distinct) if len(distinct) > 1 else next(iter(distinct), ())
     if shape is None:
         return common or None
-    if common != shape:
+    lengths = zip(reversed(common), reversed(shape), strict=False)
+    if len(common) > len(shape) or any(given not in (1, wanted) for given, wanted in lengths):
         raise ValueError(
             f"Output size {shape} is not compatible with broadcast dimensions of inputs {common}"
         )
@@ -74,7 +75,7 @@ def real(name: str, value: Any) -> Parameter:
     if array.dtype.kind not in "fiub":
         found = f"an array of {array.dtype}" if array.ndim else repr(value)
         raise TypeError(f"{name} must be a real number or an array of them, got {found}")
-    return array if array.ndim else float(array)
+    return array if array.ndim else float(value)
 
 
 def enforce_rules(law: Law, single: bool, parameters: Sequence[Parameter]) -> None:

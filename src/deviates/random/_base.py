@@ -77,7 +77,7 @@ class BaseGenerator(np.random.Generator):
         key, salt = self._take_stream(Family.TAKE_KEY)
         return key - (key >> 63 << 64), salt
 
-    def __reduce__(self) -> tuple[Any, ...]:  # type: ignore[override]
+    def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._bits, self._threads)
 
     def __repr__(self) -> str:

@@ -1,6 +1,5 @@
 """One draw from any law, with any arguments: check them, allocate, fill."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from deviates._fill.arrays import Parameter, draw_few, fill
 from deviates._fill.kernels import Cursor, array_kernel, scalar_kernel
-from deviates._fill.laws import NORMAL, STANDARD_NORMAL, Law
+from deviates._fill.laws import COMPLEX_NORMAL, NORMAL, STANDARD_NORMAL, Law
 from deviates.random._arguments import (
     ALL_DTYPES,
     NATIVE,
@@ -20,8 +19,9 @@ from deviates.random._arguments import (
     result_shape,
 )
 
-# The laws that also come as float16 and complex, each with its form that takes loc and scale.
-_NORMALS = {laws[method]: NORMAL[method] for laws in (STANDARD_NORMAL, NORMAL) for method in laws}
+# The laws that also come as float16 and complex, each with its complex form.
+_NORMALS = {laws[name]: COMPLEX_NORMAL[name] for laws in (STANDARD_NORMAL, NORMAL) for name in laws}
+_REAL_PART = np.array([1.0, 0.0])
 _SEQUENCES = {np.ndarray, list, tuple}
 
 
@@ -54,16 +54,19 @@ def plan(
 def _plan_complex(
     law: Law, given: tuple[Any, ...], size: Size, kind: np.dtype[Any], out: NDArray[Any] | None
 ) -> Plan:
-    """The real and imaginary parts are one more axis, and each has half of the variance."""
-    loc = given[0] if np.iscomplexobj(given[0]) else real("loc", given[0])
+    loc = np.asarray(given[0]) if np.iscomplexobj(given[0]) else real("loc", given[0])
     scale = real("scale", given[1])
     shape = result_shape(size, out, [np.shape(loc), np.shape(scale)])
     enforce_rules(law, False, (0.0, scale))
-    centre: Parameter = 0.0
-    if np.ndim(loc) or loc != 0:
-        centre = parts(np.asarray(loc, np.complex128))
-    spread = scale if isinstance(scale, float) else scale[..., None].astype(np.float64)
-    return Plan(law, (centre, spread * math.sqrt(0.5)), shape, kind)
+    spread = scale if isinstance(scale, float) else scale[..., None]
+    parameters: tuple[Parameter, ...]
+    if isinstance(loc, float):
+        parameters = loc, spread, _REAL_PART if loc else 1.0
+    elif loc.dtype.kind == "c":
+        parameters = parts(loc), spread, 1.0
+    else:
+        parameters = loc[..., None], spread, _REAL_PART
+    return Plan(law, parameters, shape, kind)
 
 
 def parts(array: NDArray[Any]) -> NDArray[Any]:

@@ -49,6 +49,9 @@ class PhiloxPCG64(PCG64):
     1000
     """
 
+    # What `deviates.jit` has drawn ahead for compiled code, once there is any.
+    _lookahead: Any = None
+
     def __init__(self, seed: Seed = None, *, method: str = "box-muller") -> None:
         if method not in METHODS:
             raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
@@ -70,6 +73,8 @@ class PhiloxPCG64(PCG64):
         if leap:
             stream = derive(stream, Family.JUMP, leap % (1 << 64), slot=leap >> 64)
         self._cursor[:] = *stream, position
+        if self._lookahead is not None:
+            self._lookahead.clear()
 
     def _current(self) -> State:
         return State(self._method, self._root, self._leap, self.position, self._seeds)
@@ -132,7 +137,7 @@ class PhiloxPCG64(PCG64):
     def jumped(self, jumps: int = 1) -> Self:
         """A copy on another stream, at the same position. Two jumps of 1 equal one of 2."""
         jumps = operator.index(jumps)
-        copy: Self = super().jumped(jumps)  # type: ignore[assignment]
+        copy: Self = super().jumped(jumps)
         if jumps:
             copy._adopt(copy._current()._replace(leap=(self._leap + jumps * _JUMP) % LEAPS))
             copy._seeds = SeedSequence(int.from_bytes(copy._place().digest))

@@ -34,7 +34,7 @@ class Generator(MultivariateGenerator):
         """Uniform values in [0, 1): multiples of 2^-53, or of 2^-24 in float32.
 
         >>> deviates.default_rng(1).random(2).round(3)
-        ?
+        array([0.217, 0.919])
         """
         return self._draw(laws.RANDOM, (), size, dtype, out)
 
@@ -50,7 +50,7 @@ class Generator(MultivariateGenerator):
         """Uniform values in [low, high). Rounding never gives `high`.
 
         >>> deviates.default_rng(1).uniform(10, 20, 2).round(2)
-        ?
+        array([12.17, 19.19])
         """
         return self._draw(laws.UNIFORM, (low, high), size, dtype, out)
 
@@ -66,7 +66,7 @@ class Generator(MultivariateGenerator):
         where each part has variance 1/2 and takes one position.
 
         >>> deviates.default_rng(1).standard_normal(2).round(3)
-        ?
+        array([ 0.91 , -0.259])
         """
         return self._draw(self._bits._standard_normal, (), size, dtype, out)
 
@@ -79,10 +79,10 @@ class Generator(MultivariateGenerator):
         dtype: DType = None,
         out: Out = None,
     ) -> Any:
-        """`loc + scale * standard_normal()`, in the same dtypes. A complex one allows a complex `loc`.
+        """`loc + scale * standard_normal()`, in the same dtypes. A complex one takes complex `loc`.
 
         >>> deviates.default_rng(1).normal([0, 100], 2).round(2)
-        ?
+        array([ 1.82, 99.48])
         """
         return self._draw(self._bits._normal, (loc, scale), size, dtype, out)
 
@@ -102,7 +102,7 @@ class Generator(MultivariateGenerator):
         The bounds are in data units, not in standard deviations, and broadcast like `loc`.
 
         >>> deviates.default_rng(1).truncated_normal(size=2, low=40).round(3)
-        ?
+        array([40.003, 40.014])
         """
         return self._draw(laws.TRUNCATED_NORMAL, (loc, scale, low, high), size, dtype, out)
 
@@ -118,7 +118,7 @@ class Generator(MultivariateGenerator):
         """exp(mean + sigma Z) for a standard normal Z.
 
         >>> deviates.default_rng(1).lognormal(size=2).round(3)
-        ?
+        array([3.958, 0.446])
         """
         return self._draw(laws.LOGNORMAL, (mean, sigma), size, dtype, out)
 
@@ -132,7 +132,7 @@ class Generator(MultivariateGenerator):
         """Exponential values of mean 1, always above 0. Both of NumPy's `method`s give inversion.
 
         >>> deviates.default_rng(1).standard_exponential(2).round(3)
-        ?
+        array([0.551, 0.956])
         """
         if method not in ("zig", "inv"):
             raise ValueError(f"method must be 'zig' or 'inv', got {method!r}")
@@ -149,7 +149,7 @@ class Generator(MultivariateGenerator):
         """Exponential values of mean `scale`.
 
         >>> deviates.default_rng(1).exponential(10, 2).round(2)
-        ?
+        array([5.51, 9.56])
         """
         return self._draw(laws.EXPONENTIAL, (scale,), size, dtype, out)
 
@@ -164,7 +164,7 @@ class Generator(MultivariateGenerator):
         """The length of a pair of normals whose standard deviation is `scale`.
 
         >>> deviates.default_rng(1).rayleigh(size=2).round(3)
-        ?
+        array([3.012, 0.506])
         """
         return self._draw(laws.RAYLEIGH, (scale,), size, dtype, out)
 
@@ -178,7 +178,7 @@ class Generator(MultivariateGenerator):
         """Gamma values of mean `shape` and scale 1.
 
         >>> deviates.default_rng(1).standard_gamma(2.5, 2).round(3)
-        ?
+        array([3.223, 1.546])
         """
         return self._draw(laws.STANDARD_GAMMA, (shape,), size, dtype, out)
 
@@ -194,7 +194,7 @@ class Generator(MultivariateGenerator):
         """`scale * standard_gamma(shape)`.
 
         >>> deviates.default_rng(1).gamma(2.5, 10, 2).round(2)
-        ?
+        array([32.23, 15.46])
         """
         return self._draw(laws.GAMMA, (shape, scale), size, dtype, out)
 
@@ -209,7 +209,7 @@ class Generator(MultivariateGenerator):
         """Chi-square values with `df` degrees of freedom, which need not be whole.
 
         >>> deviates.default_rng(1).chisquare(3, 2).round(3)
-        ?
+        array([2.08 , 1.144])
         """
         return self._draw(laws.CHISQUARE, (df,), size, dtype, out)
 
@@ -224,6 +224,6 @@ class Generator(MultivariateGenerator):
         """Student's t values with `df` degrees of freedom. An infinite `df` gives normals.
 
         >>> deviates.default_rng(1).standard_t(5, 2).round(3)
-        ?
+        array([ 0.855, -0.335])
         """
         return self._draw(laws.STANDARD_T, (df,), size, dtype, out)
