@@ -56,3 +56,15 @@ def one_factor(name: str, matrix: ArrayLike) -> Floats:
     if lower.ndim != 2:
         raise ValueError(f"{name} must be one matrix and not a batch, got shape {lower.shape}")
     return lower
+
+
+def correlation_factor(corr: ArrayLike) -> Floats:
+    """The lower factor of a matrix that must have a unit diagonal."""
+    lower = one_factor("corr", corr)
+    diagonal = real_array("corr", corr).diagonal()
+    if (wrong := abs(diagonal - 1.0) > 1e-6).any():
+        raise ValueError(
+            f"corr must have ones on its diagonal, got {diagonal[wrong][0]}; "
+            "give the scale of each component as its volatility"
+        )
+    return lower

@@ -7,11 +7,11 @@ from numba import njit, types
 from numpy.typing import ArrayLike
 
 from deviates._lanes import compiled
-from deviates._linalg.covariance import Floats, real_array
+from deviates._linalg.covariance import Floats
 from deviates._math import exp
 from deviates._noise import Source
 from deviates._scalars import whole_number
-from deviates.processes._arguments import number, numbers, one_factor, time_grid
+from deviates.processes._arguments import correlation_factor, number, numbers, one_factor, time_grid
 from deviates.processes._walk import walk
 
 _exp, _expm1 = (compiled(types.float64)(function) for function in (exp.exp, exp.expm1))
@@ -88,7 +88,7 @@ def geometric_brownian(
     array([100., 105.])
     """
     grid, count = time_grid(times), whole_number("paths", paths)
-    lower = None if corr is None else _correlation_factor(corr)
+    lower = None if corr is None else correlation_factor(corr)
     shape = () if lower is None else (len(lower),)
     starts = numbers("x0", x0, (count, *shape)).reshape(count, math.prod(shape))
     sigma = numbers("volatility", volatility, shape, least=0).flatten()
@@ -141,17 +141,6 @@ def ornstein_uhlenbeck(
     return walk(
         grid, count, rng, construction, None, lambda dt: _relaxation(dt, speed, sigma), finish
     )
-
-
-def _correlation_factor(corr: ArrayLike) -> Floats:
-    lower = one_factor("corr", corr)
-    diagonal = real_array("corr", corr).diagonal()
-    if (wrong := abs(diagonal - 1.0) > 1e-6).any():
-        raise ValueError(
-            f"corr must have ones on its diagonal, got {diagonal[wrong][0]}; "
-            "give the scale of each component as its volatility"
-        )
-    return lower
 
 
 @njit(nogil=True, fastmath=False)
