@@ -170,11 +170,11 @@ def _is_users_module(value: object) -> bool:
 
 def _fingerprint(value: Any, seen: dict[Any, int], names: tuple[str, ...] = ()) -> object:
     """Equal for values that compile alike. `names` are the attributes to look for in modules."""
-    if isinstance(value, int | float | complex | str | np.number | np.bool_):
+    if isinstance(value, int | float | complex | str):
         return type(value), repr(value)
     if isinstance(value, tuple):
         return type(value), *(_fingerprint(item, seen, names) for item in value)
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | np.generic):
         return type(value), value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
     if not (_is_users_module(value) or _is_users(value)):
         return _Held(id(value), value)
@@ -199,7 +199,7 @@ def _frozen(value: Any, made: dict[Any, Any], names: tuple[str, ...] = ()) -> An
     """A copy of `value` that later changes cannot reach, with users' functions jitted."""
     if isinstance(value, tuple):
         return tuple.__new__(type(value), [_frozen(item, made, names) for item in value])
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray | np.generic):
         return value.copy()  # Numba would refer to a large one by its address.
     if _is_users_module(value):
         if (value, names) not in made:

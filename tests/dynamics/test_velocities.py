@@ -5,6 +5,9 @@ import pytest
 from scipy import stats
 
 import deviates
+from deviates._noise import StreamNoise
+from deviates._stream.counters import derive
+from deviates._stream.families import Family
 from deviates.dynamics import andersen_update, langevin_update, maxwell_boltzmann
 from deviates.dynamics._bath import EPOCH
 
@@ -71,3 +74,14 @@ def test_any_layout_is_updated_in_place(v):
 def test_bad_input_is_named(v, rng, message):
     with pytest.raises((TypeError, ValueError), match=message):
         langevin_update(v, dt=1, friction=1, kT=1, rng=rng)
+
+
+def test_the_noise_is_where_saved_generators_expect_it():
+    rng = deviates.default_rng(1)
+    rng.position = 7 * 2**20 + 5
+    stream = tuple(rng._cursor[:2].tolist())
+    for label in (4, 3, 7):  # Particles, dimensions, epoch.
+        stream = derive(stream, Family.SIMULATION, label, slot=1)
+    StreamNoise(12, 1, stream).normals(5, expected := np.empty((1, 12)))
+    langevin_update(v := np.zeros((4, 3)), dt=1, friction=1e3, kT=1, rng=rng)
+    np.testing.assert_array_equal(v.ravel(), expected[0])
