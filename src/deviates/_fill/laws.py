@@ -61,12 +61,16 @@ class Law:
         shapes: tuple[Lanes, ...],
         attempt: Lanes | int = 0,
         index_high: Lanes | None = None,
+        slot_zero: tuple[Lanes, Lanes] | None = None,
     ) -> Lanes:
-        """One attempt at the values of the blocks at `index`, in order, before `finished`."""
+        """One attempt at the values of the blocks at `index`, in order, before `finished`.
+
+        `slot_zero` is the words of that slot, if they have been computed already.
+        """
 
         def words(slot: int) -> tuple[Lanes, Lanes]:
-            family = self.family + single
-            first, second = block(stream, family, index, slot, attempt, index_high=index_high)
+            place = stream, self.family + single, index, slot, attempt
+            first, second = (slot == 0 and slot_zero) or block(*place, index_high=index_high)
             return (halves(first), halves(second)) if single and self.native32 else (first, second)
 
         return interleave(*self.sample(words, *shapes))

@@ -1,29 +1,22 @@
 """Compiled loops that fill a run of consecutive positions, many blocks at a time."""
 
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
-from numba import njit, types
+from numba import types
 
+from deviates._fill.groups import Parameters as Parameters
+from deviates._fill.groups import Stream, first_attempt, inlined, load
 from deviates._fill.laws import Law
-from deviates._lanes import Lanes, Memory, compiled, lane_numbers, mask_bits, where
-from deviates._lanes.runtime import scratch, trailing_zeros
-from deviates._samplers import REJECTED
-from deviates._stream.counters import ATTEMPTS
+from deviates._fill.retries import retrying_loop
+from deviates._lanes import Lanes, Memory, compiled, lane_numbers
+from deviates._lanes.runtime import register_lanes, scratch
+from deviates._stream.counters import block
 
-# Blocks in one step. Eight AVX-512 registers of independent work hide each other's latency.
-GROUP = 64
-# The same for runs so short that latency is all of their time.
+# Blocks in one step of a run so short that latency is all of its time.
 SHORT_GROUP = 8
-# The same where samplers reject: they need more registers, and rare branches cost more lanes.
-RETRY_GROUP = 32
-# Blocks whose rejections are gathered and tried again together. They stay in the first cache.
-TILE = 1024
-
-Stream: TypeAlias = tuple[Lanes, Lanes]
-Parameters: TypeAlias = tuple[Lanes | Memory, ...]
-
-_inlined = njit(inline="always", fastmath=False)
+# Blocks whose words are made before any of them is transformed.
+TILE = 128
 
 
 @cache
@@ -34,172 +27,74 @@ def filler(law: Law, single: bool = False) -> Any:
     array. `stream` is two uint64, and `start` and `count` are int64. Each parameter is a float64,
     or `count` of them in memory. It is inlined where it is called, and checks nothing.
     """
-    if law.rejects:
-        return _retrying_loop(law, single)
-    short, long = (_plain_loop(law, single, width) for width in (SHORT_GROUP, GROUP))
-    few = 2 * SHORT_GROUP * law.per_block(single)
-
-    @_inlined
-    def fill(stream: Any, start: int, out: Any, count: int, parameters: Any) -> None:
-        if count <= few:
-            short(stream, start, out, count, parameters)
-        else:
-            long(stream, start, out, count, parameters)
-
-    return fill
+    return retrying_loop(law, single) if law.rejects else _plain_loop(law, single)
 
 
-def _load(parameters: Parameters, offset: Lanes, width: int, count: Lanes) -> tuple[Lanes, ...]:
-    return tuple(p.load(offset, width, count) if isinstance(p, Memory) else p for p in parameters)
-
-
-def _group(
-    law: Law, single: bool, stream: Stream, first: Lanes, width: int, shapes: tuple[Lanes, ...]
-) -> Lanes:
-    """First attempts from block `first` on. It is a multiple of `width`, so nothing carries."""
-    index = first | lane_numbers(first, width)
-    return law.standard(single, stream, index, shapes, index_high=first >> 32)
-
-
-def _plain_loop(law: Law, single: bool, width: int) -> Any:
+def _plain_loop(law: Law, single: bool) -> Any:
+    """`first` is a group's first block, and `offset` is where its first value goes in `out`."""
     per_block = law.per_block(single)
-    step = width * per_block
+    # Independent registers hide each other's latency. Philox has room for eight, and the
+    # transform, with its constants, for four; so each gets a loop of its own.
+    word_group, value_group = 8 * register_lanes(), 4 * register_lanes()
+    new_words = scratch(types.uint64, 2 * TILE)
 
-    @compiled()
-    def store_group(
-        stream: Stream, first: Lanes, out: Memory, offset: Lanes, count: Lanes, given: Parameters
-    ) -> None:
-        shapes = _load(given[: law.shapes], offset, step, count)
-        values = _group(law, single, stream, first, width, shapes)
-        scales = _load(given[law.shapes :], offset, step, count)
-        out.store(offset, law.finished(single, values, shapes + scales), count)
-
-    @_inlined
-    def fill(stream: Any, start: int, out: Any, count: int, parameters: Any) -> None:
-        offset = -(start & (step - 1))
-        first = (start + offset) // per_block
-        while offset < count:
-            store_group(stream, first, out, offset, count, parameters)
-            offset += step
-            first += width
-
-    return fill
-
-
-def _retrying_loop(law: Law, single: bool) -> Any:
-    """Attempt a tile, try its rejected blocks again in full vectors until none is left, copy out.
-
-    `origin` is the tile's first block, and `base` the offset of its first value in `out`.
-    """
-    per_block = law.per_block(single)
-    step = RETRY_GROUP * per_block
-    new_tile, new_pending = scratch(types.float64, TILE * per_block), scratch(types.int64, TILE + 1)
-    new_masks = scratch(types.int64, TILE // RETRY_GROUP)
-
-    def rejected_blocks(values: Lanes, wanted: Lanes) -> Lanes:
-        """Bit i * per_block is set if block i has a rejected value that is wanted."""
-        bits = mask_bits(values.equals(REJECTED)) & wanted
-        return (bits | (bits >> 1)) & 0x5555555555555555 if per_block == 2 else bits
-
-    @compiled(types.int64)
-    def attempt_group(
+    def store(
+        width: int,
+        words: tuple[Lanes, Lanes] | None,
         stream: Stream,
-        origin: Lanes,
-        base: Lanes,
-        at: Lanes,
-        tile: Memory,
+        first: Lanes,
+        out: Memory,
+        offset: Lanes,
         count: Lanes,
         given: Parameters,
-    ) -> Lanes:
-        offset = base + at * per_block
-        shapes = _load(given[: law.shapes], offset, step, count)
-        values = _group(law, single, stream, origin + at, RETRY_GROUP, shapes)
-        tile.store(at * per_block, values)
-        return rejected_blocks(values, mask_bits(offset + lane_numbers(offset, step) < count))
-
-    @compiled(types.int64)
-    def retry_group(
-        stream: Stream,
-        origin: Lanes,
-        base: Lanes,
-        attempt: Lanes,
-        pending: Memory,
-        done: Lanes,
-        waiting: Lanes,
-        retried: Memory,
-        given: Parameters,
-    ) -> Lanes:
-        blocks = pending.load(done, RETRY_GROUP)
-        # Spare lanes repeat a block whose parameters exist.
-        blocks = where(done + lane_numbers(done, RETRY_GROUP) < waiting, blocks, pending[done])
-        shapes = tuple(
-            p[base + blocks] if isinstance(p, Memory) else p for p in given[: law.shapes]
-        )
-        values = law.standard(single, stream, origin + blocks, shapes, attempt)
-        retried.store(done * per_block, values)
-        in_use = lane_numbers(done, step) < (waiting - done) * per_block
-        return rejected_blocks(values, mask_bits(in_use))
-
-    @compiled()
-    def finish_group(
-        tile: Memory, at: Lanes, out: Memory, offset: Lanes, count: Lanes, given: Parameters
     ) -> None:
-        parameters = _load(given, offset, step, count)
-        values = tile.load(at * per_block, step)
-        out.store(offset, law.finished(single, values, parameters), count)
+        shapes = load(given[: law.shapes], offset, width * per_block, count)
+        values = first_attempt(law, single, stream, first, width, shapes, words)
+        scales = load(given[law.shapes :], offset, width * per_block, count)
+        out.store(offset, law.finished(single, values, shapes + scales), count)
 
     @compiled()
-    def merge_block(tile: Memory, at: Lanes, retried: Memory, lane: Lanes) -> None:
-        """Keeps the values that were accepted before."""
-        old = tile.load(at * per_block, per_block)
-        new = retried.load(lane * per_block, per_block)
-        tile.store(at * per_block, where(old.equals(REJECTED), new, old))
+    def store_short(*arguments: Any) -> None:
+        store(SHORT_GROUP, None, *arguments)
 
-    @_inlined
+    @compiled()
+    def store_values(words: Memory, at: Lanes, *arguments: Any) -> None:
+        pair = words.load(at, value_group), words.load(at + TILE, value_group)
+        store(value_group, pair, *arguments)
+
+    @compiled()
+    def make_words(
+        words: Memory, at: Lanes, stream: Stream, first: Lanes, offset: Lanes, given: Parameters
+    ) -> None:
+        for parameter in given:
+            if isinstance(parameter, Memory):
+                parameter.prefetch(offset, word_group * per_block)
+        index = first | lane_numbers(first, word_group)
+        pair = block(stream, law.family + single, index, index_high=first >> 32)
+        words.store(at, pair[0])
+        words.store(at + TILE, pair[1])
+
+    @inlined
     def fill(stream: Any, start: int, out: Any, count: int, parameters: Any) -> None:
-        tile, retried = new_tile(), new_tile()
-        pending, found, masks = new_pending(), new_pending(), new_masks()
-        base = -(start & (step - 1))
-        while base < count:
-            origin = (start + base) // per_block
-            # Masks are read in a later loop: a branch on one would stall the next group.
-            blocks = 0
-            while blocks < TILE and base + blocks * per_block < count:
-                mask = attempt_group(stream, origin, base, blocks, tile, count, parameters)
-                masks[blocks // RETRY_GROUP] = mask
-                blocks += RETRY_GROUP
-            waiting = _list_bits(masks, blocks, per_block, pending)
-
-            attempt = 1
-            while waiting and attempt < ATTEMPTS:
-                for done in range(0, waiting, RETRY_GROUP):
-                    masks[done // RETRY_GROUP] = retry_group(
-                        stream, origin, base, attempt, pending, done, waiting, retried, parameters
-                    )
-                for lane in range(waiting):
-                    merge_block(tile, pending[lane], retried, lane)
-                waiting = _list_bits(masks, waiting, per_block, found)
-                for lane in range(waiting):
-                    pending[lane] = pending[found[lane]]
-                attempt += 1
-
-            for at in range(0, blocks, RETRY_GROUP):
-                finish_group(tile, at, out, base + at * per_block, count, parameters)
-            base += TILE * per_block
+        if count <= 2 * SHORT_GROUP * per_block:
+            offset = -(start & (SHORT_GROUP * per_block - 1))
+            while offset < count:
+                store_short(stream, (start + offset) // per_block, out, offset, count, parameters)
+                offset += SHORT_GROUP * per_block
+        else:
+            words = new_words()
+            base = -(start & (word_group * per_block - 1))
+            while base < count:
+                origin = (start + base) // per_block
+                at = 0
+                while at < TILE and base + at * per_block < count:
+                    make_words(words, at, stream, origin + at, base + at * per_block, parameters)
+                    at += word_group
+                at = 0
+                while at < TILE and base + at * per_block < count:
+                    offset = base + at * per_block
+                    store_values(words, at, stream, origin + at, out, offset, count, parameters)
+                    at += value_group
+                base += TILE * per_block
 
     return fill
-
-
-@_inlined
-def _list_bits(masks: Any, lanes: int, spacing: int, found: Any) -> int:
-    """Count the lanes whose bits are set, and list them in `found`, which has room for one more."""
-    total = 0
-    for first in range(0, lanes, RETRY_GROUP):
-        bits = masks[first // RETRY_GROUP]
-        while bits:
-            # Ten steps, wanted or not, so that the end of the loop is nearly always predicted.
-            for _ in range(10):
-                found[total] = first + trailing_zeros(bits) // spacing
-                total += bits != 0
-                bits &= bits - 1
-    return total

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import NativeValue, intrinsic, models, register_model, unbox
 
@@ -17,6 +18,12 @@ if hasattr(os, "register_at_fork"):
         after_in_parent=global_compiler_lock.release,
         after_in_child=global_compiler_lock.release,
     )
+
+
+def register_lanes() -> int:
+    """The 64-bit lanes that Numba's target works on at once. NEON counts as AVX2 does."""
+    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    return 8 if "+avx512f" in features else 4
 
 
 class ArrayData(types.CPointer):  # type: ignore[misc]

@@ -32,8 +32,11 @@ def deep_uniform(words: Words, which: int) -> Lanes:
 
 def unit_uniform(word: Lanes) -> Lanes:
     """A multiple of 2^-53 in [0, 1), or of 2^-24 from a 32-bit word, as NumPy gives."""
-    digits = FRACTION_BITS[word.size] + 1
-    return (word >> (word.size - digits)).to_float(signed=True) * 2.0**-digits
+    spare = word.size - FRACTION_BITS[word.size] - 1
+    if word.size == 32:
+        return (word >> spare).to_float(signed=True) * 2.0 ** (spare - 32)
+    # With the top bit in use the conversion is unsigned, the only kind that AVX2 does in vectors.
+    return (word & -(1 << spare)).to_float() * 2.0**-64
 
 
 def sample(words: Words) -> tuple[Lanes, ...]:
