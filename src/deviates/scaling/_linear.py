@@ -1,0 +1,79 @@
+"""Shift and scale each column, without overflow or cancellation in any units."""
+
+from typing import Any
+
+import numpy as np
+
+from deviates.scaling._table import Array, read_table
+
+
+def normalize(data: Any) -> Any:
+    """Map each column onto [0, 1], its minimum to 0 and its maximum to 1.
+
+    Parameters
+    ----------
+    data : array_like, Series or DataFrame
+        One column, or a table with a row for each observation. NaN is skipped and kept.
+
+    Returns
+    -------
+    ndarray, Series or DataFrame
+        Of the same shape and labels. A constant column gives zeros.
+
+    Examples
+    --------
+    >>> normalize([10, 15, 30])
+    array([0.  , 0.25, 1.  ])
+    """
+    table = read_table(data)
+    for block in table.blocks():
+        values, low, high = _near_one(block)
+        values -= low
+        np.divide(values, np.where(high > low, high - low, 1.0), out=block)
+    return table.result()
+
+
+def standardize(data: Any, *, ddof: int = 0) -> Any:
+    """Give each column mean 0 and variance 1.
+
+    Parameters
+    ----------
+    data : array_like, Series or DataFrame
+        One column, or a table with a row for each observation. NaN is skipped and kept.
+    ddof : {0, 1}
+        The variance is the sum of squares over ``n - ddof``, as in `numpy.var`.
+
+    Returns
+    -------
+    ndarray, Series or DataFrame
+        Of the same shape and labels. A constant column gives zeros.
+
+    Examples
+    --------
+    >>> standardize([1e9 - 1, 1e9, 1e9 + 1], ddof=1)
+    array([-1.,  0.,  1.])
+    """
+    if ddof not in (0, 1):
+        raise ValueError(f"ddof must be 0 (population) or 1 (sample), got {ddof!r}")
+    table = read_table(data)
+    for block in table.blocks():
+        values, low, high = _near_one(block)
+        missing = np.isnan(values)
+        counts = np.maximum(values.shape[1] - missing.sum(axis=1, keepdims=True), 1)
+        # The mean of the raw values would be rounded at their size, not at that of their spread.
+        values -= np.clip(0.0, low, high)
+        values[missing] = 0.0
+        values -= values.sum(axis=1, keepdims=True) / counts
+        values[missing] = 0.0
+        variances = np.square(values).sum(axis=1, keepdims=True) / np.maximum(counts - ddof, 1)
+        np.divide(values, np.where(high > low, np.sqrt(variances), 1.0), out=block)
+        block[missing] = np.nan
+    return table.result()
+
+
+def _near_one(block: Array) -> tuple[Array, Array, Array]:
+    """Return the columns, their minima and their maxima, scaled exactly into [-1, 1]."""
+    low, high = (f.reduce(block, axis=1, keepdims=True).astype(float) for f in (np.fmin, np.fmax))
+    _, exponent = np.frexp(np.maximum(-low, high))
+    scale = np.ldexp(1.0, -np.maximum(exponent, np.finfo(float).minexp))
+    return block * scale, low * scale, high * scale
