@@ -1,26 +1,18 @@
 """Any block of a Sobol sequence's points, as uniforms or as normals."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, TypeAlias
 
 import numpy as np
-from numba import njit, types
-from numpy.typing import NDArray
+from numba import njit
 
-from deviates._fill.kernels import entry_point
-from deviates._lanes import Lanes, Memory, compiled, minimum
-from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, trailing_zeros
-from deviates._math.floats import flip_sign
-from deviates._math.normal_quantile import upper_quantile
+from deviates._lanes.runtime import trailing_zeros
+from deviates._linalg.covariance import Floats
 from deviates._noise import Noise
 from deviates.qmc._directions import BITS, Words
-
-Floats: TypeAlias = NDArray[np.float64]
+from deviates.special import ndtri
+from deviates.transforms import box_muller
 
 _CELL = 2.0**-BITS
-_WIDTH = 32
 
 
 @dataclass
@@ -42,19 +34,15 @@ class Points(Noise):
 
     def normals(self, first: int, out: Floats, column: int = 0) -> None:
         self.uniforms(first, out, column)
-        _inversion()(out, out.size)
+        ndtri(out, out)
 
     def box_muller_normals(self, first: int, out: Floats) -> None:
         """Each pair of coordinates is a radius and an angle. An odd one out is inverted."""
-        from deviates.transforms import box_muller
-
         self.uniforms(first, out)
         radii, angles = out[:, :-1:2], out[:, 1::2]
         radii[...], angles[...] = box_muller(radii, angles)
         if self.d % 2:
-            last = out[:, -1].copy()
-            _inversion()(last, last.size)
-            out[:, -1] = last
+            out[:, -1] = ndtri(out[:, -1])
 
 
 @njit(nogil=True, fastmath=False)
@@ -73,23 +61,3 @@ def _write_points(table: Words, first: int, column: int, offset: float, out: Flo
         for j in range(width):
             point[j] = words[j] * _CELL + offset
             words[j] ^= step[j]
-
-
-@cache
-def _inversion() -> Callable[[Floats, int], None]:
-    """`invert(values, count)` replaces uniforms that are inside (0, 1) by their quantiles."""
-
-    @compiled()
-    def invert_group(values: Memory, start: Lanes, count: Lanes) -> None:
-        u = values.load(start, _WIDTH, count)
-        z = upper_quantile(minimum(u, 1.0 - u))
-        values.store(start, flip_sign(z, (u - 0.5).bits()), count)
-
-    def invert(values: Any, count: int) -> None:
-        token = release_gil(count >= 4096)
-        for start in range(0, count, _WIDTH):
-            invert_group(values, start, count)
-        retake_gil(token)
-
-    kernel: Callable[..., None] = entry_point(invert, ArrayData(types.float64), types.int64)
-    return kernel

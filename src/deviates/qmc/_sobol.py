@@ -10,12 +10,13 @@ from typing import Any, Self
 import numpy as np
 
 from deviates._fill.threads import share
+from deviates._linalg.covariance import Floats
 from deviates._noise import Noise, PointSequence
 from deviates._scalars import whole_number
 from deviates._stream.counters import derive
 from deviates._stream.families import Family
 from deviates.qmc._directions import BITS, MOST_DIMENSIONS, Words, table
-from deviates.qmc._points import Floats, Points
+from deviates.qmc._points import Points
 from deviates.random import default_rng
 
 POINTS = 1 << BITS
