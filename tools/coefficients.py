@@ -8,6 +8,7 @@ import numpy as np
 TABLE = Path(__file__).parents[1] / "src/deviates/_math/coefficients.py"
 NODES = 400
 MILLS_CENTRE = 4
+TURN_BITS = 1216
 
 
 def minimax(function, weight, low, high, terms, rounded):
@@ -68,6 +69,14 @@ def cosine_rest(z):
     return (mp.cospi(mp.sqrt(z) / 2) - 1) / z
 
 
+def radian_sine_rest(z):
+    return (mp.sin(mp.sqrt(z)) / mp.sqrt(z) - 1) / z
+
+
+def radian_cosine_rest(z):
+    return (mp.cos(mp.sqrt(z)) - 1) / z
+
+
 def exp_rest(r):
     return (mp.expm1(r) - r) / r**2
 
@@ -77,13 +86,35 @@ def mills_rest(t):
     return (1 + x) * mp.exp(x * x / 2) * mp.ncdf(-x) - 0.5
 
 
+def pi_lines():
+    """The digits that reduce an angle to within an eighth of a turn."""
+    with mp.workprec(TURN_BITS + 64):
+        digits, parts = f"{int(2**TURN_BITS / (2 * mp.pi)):0{TURN_BITS // 4}X}", []
+        for _ in range(3):
+            parts.append(float(mp.pi / 2 - sum(map(mp.mpf, parts))))
+    return [
+        "",
+        "# pi / 2 is their sum.",
+        f"HALF_PI = {tuple(parts)!r}",
+        "",
+        "# 1 / (2 pi) in hexadecimal, from the point on.",
+        "TURNS_PER_RADIAN = (",
+        *(f'    "{digits[i : i + 76]}"' for i in range(0, len(digits), 76)),
+        ")",
+    ]
+
+
+@mp.workdps(80)
 def table():
     """The text of the table."""
     s_max, r_max = 3 - 2 * mp.sqrt(2), mp.log(2) / 2 * 1.001
+    radians = (lambda z: z, 0, (mp.pi / 4 * 1.0001) ** 2)
     fits = [
         ("ATANH", "2 atanh(s) = 2 s + s^3 P(s^2)", atanh_rest, lambda z: z, 0, s_max**2, 7, 3),
         ("SINE", "sin(pi t / 2) = t P(t^2)", sine, lambda z: 1 / sine(z), 0, 0.25, 7, 4),
         ("COSINE", "cos(pi t / 2) = 1 + t^2 P(t^2)", cosine_rest, lambda z: z, 0, 0.25, 6, 3),
+        ("RADIAN_SINE", "sin(r) = r + r^3 P(r^2)", radian_sine_rest, *radians, 6, 0),
+        ("RADIAN_COSINE", "cos(r) = 1 + r^2 P(r^2)", radian_cosine_rest, *radians, 7, 0),
         ("EXP", "exp(r) = 1 + r + r^2 P(r)", exp_rest, lambda r: 1, -r_max, r_max, 11, 5),
         (
             "MILLS",
@@ -92,7 +123,7 @@ def table():
         ),
     ]
     lines = [
-        '"""Polynomials P by the size of the float, highest power first.',
+        '"""Polynomials P by the size of the float, highest power first, and digits of pi.',
         "",
         "Written by `python -m tools.coefficients`.",
         '"""',
@@ -104,9 +135,8 @@ def table():
                 fit = minimax(*problem, terms, rounded)
                 lines += [f"    {size}: [", *(f"        {c!r}," for c in fit[::-1]), "    ],"]
         lines.append("}")
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines + pi_lines()) + "\n"
 
 
 if __name__ == "__main__":
-    with mp.workdps(80):
-        TABLE.write_text(table())
+    TABLE.write_text(table())

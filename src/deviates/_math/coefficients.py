@@ -1,4 +1,4 @@
-"""Polynomials P by the size of the float, highest power first.
+"""Polynomials P by the size of the float, highest power first, and digits of pi.
 
 Written by `python -m tools.coefficients`.
 """
@@ -57,6 +57,31 @@ COSINE = {
     ],
 }
 
+# sin(r) = r + r^3 P(r^2)
+RADIAN_SINE = {
+    64: [
+        1.5896886234626613e-10,
+        -2.505075988621687e-08,
+        2.7557313705052414e-06,
+        -0.00019841269829853355,
+        0.008333333333322486,
+        -0.16666666666666632,
+    ],
+}
+
+# cos(r) = 1 + r^2 P(r^2)
+RADIAN_COSINE = {
+    64: [
+        -1.1359917295962471e-11,
+        2.0875728994005577e-09,
+        -2.755731439926595e-07,
+        2.480158728966691e-05,
+        -0.001388888888887447,
+        0.0416666666666666,
+        -0.5,
+    ],
+}
+
 # exp(r) = 1 + r + r^2 P(r)
 EXP = {
     64: [
@@ -111,3 +136,14 @@ MILLS = {
         -0.027946793490155317,
     ],
 }
+
+# pi / 2 is their sum.
+HALF_PI = (1.5707963267948966, 6.123233995736766e-17, -1.4973849048591698e-33)
+
+# 1 / (2 pi) in hexadecimal, from the point on.
+TURNS_PER_RADIAN = (
+    "28BE60DB9391054A7F09D5F47D4D377036D8A5664F10E4107F9458EAF7AEF1586DC91B8E9093"
+    "74B801924BBA827464873F877AC72C4A69CFBA208D7D4BAED1213A671C09AD17DF904E64758E"
+    "60D4CE7D272117E2EF7E4A0EC7FE25FFF7816603FBCBC462D6829B47DB4D9FB3C9F2C26DD3D1"
+    "8FD9A797FA8B5D49EEB1FAF97C5ECF41CE7DE294A4BA9AFED7EC47E357421580CC11BF1EDAEA"
+)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
-from deviates._lanes import Lanes, fma, minimum, rarely, sqrt, where
-from deviates._math.floats import flip_sign, polynomial
+from deviates._lanes import Lanes, fma, minimum, sqrt, where
+from deviates._math.floats import Seldom, by_branch, flip_sign, polynomial
 from deviates._math.log import log, log_of_normal
 
 _Rational: TypeAlias = tuple[Sequence[float], Sequence[float]]
@@ -37,7 +37,8 @@ _FAR_TAIL = (
 def _less_line(rational: _Rational, constant: Fraction, slope: Fraction | int = 0) -> _Rational:
     """The rational function minus (constant + slope x), worked out exactly and then rounded."""
     top, bottom = ([*map(Fraction, part)] for part in rational)
-    terms = zip([0, *top], [0, *bottom], [*bottom, 0], strict=True)
+    zero = Fraction()
+    terms = zip([zero, *top], [zero, *bottom], [*bottom, zero], strict=True)
     rest = [float(a - constant * b - slope * higher) for a, b, higher in terms]
     return rest if slope else rest[1:], rational[1]
 
@@ -50,7 +51,7 @@ _TAIL_REST = _less_line(_TAIL, _TAIL_SLOPE * Fraction("1.6"), _TAIL_SLOPE)
 _FAR_TAIL_REST = _less_line(_FAR_TAIL, _TAIL_SLOPE * 5, _TAIL_SLOPE)
 
 
-def upper_quantile(p: Lanes) -> Lanes:
+def upper_quantile(p: Lanes, seldom: Seldom = by_branch) -> Lanes:
     """The z >= 0 that a standard normal exceeds with probability p, for 0 < p <= 1/2."""
     q = 0.5 - p
     central = q <= 0.425
@@ -63,17 +64,17 @@ def upper_quantile(p: Lanes) -> Lanes:
     )
     rest = top / bottom
     near = where(central, q * (rest + float(_CENTRE_SLOPE)), fma(root, float(_TAIL_SLOPE), rest))
-
-    def far() -> Lanes:
-        root = sqrt(-log(p))
-        top, bottom = (polynomial(part, root - 5.0) for part in _FAR_TAIL_REST)
-        return fma(root, float(_TAIL_SLOPE), top / bottom)
-
-    return rarely(root > 5.0, far, near)
+    return seldom(root > 5.0, _far_quantile, p, near)
 
 
-def ndtri(p: Lanes) -> Lanes:
+def _far_quantile(p: Lanes) -> Lanes:
+    root = sqrt(-log(p))
+    top, bottom = (polynomial(part, root - 5.0) for part in _FAR_TAIL_REST)
+    return fma(root, float(_TAIL_SLOPE), top / bottom)
+
+
+def ndtri(p: Lanes, seldom: Seldom = by_branch) -> Lanes:
     """The quantile within 4 ulp for any p: infinite at 0 and 1, and NaN outside them."""
     smaller = minimum(p, 1.0 - p)
     edge = where(smaller.equals(0.0), p.constant(math.inf), math.nan)
-    return flip_sign(where(smaller > 0.0, upper_quantile(smaller), edge), (p - 0.5).bits())
+    return flip_sign(where(smaller > 0.0, upper_quantile(smaller, seldom), edge), (p - 0.5).bits())

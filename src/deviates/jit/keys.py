@@ -19,7 +19,7 @@ from deviates._stream.families import Family
 from deviates.jit._options import INLINED
 
 Key: TypeAlias = tuple[int, int]
-_KEY = types.UniTuple(types.int64, 2)
+KEY_TYPE = types.UniTuple(types.int64, 2)
 _KEY_NEEDED = "key must be the two int64 that rng.take_key() or jit.substream() returns"
 
 
@@ -96,7 +96,7 @@ def _value_of(law: Law) -> Any:
     return value
 
 
-@compiled(_KEY)
+@compiled(KEY_TYPE)
 def _child(key: tuple[Lanes, Lanes], j: Lanes) -> tuple[Lanes, Lanes]:
     return derive(key, Family.SUBSTREAM, j)
 

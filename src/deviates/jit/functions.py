@@ -1,0 +1,102 @@
+"""Functions of one float that LLVM can vectorise inside your loops, which it cannot do for libm's.
+
+Each is right for every input, and gives the same bits on every machine. A float32 gives a float32,
+and any other real number a float64.
+"""
+
+import numbers
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import njit, types
+from numba.core.errors import TypingError
+from numba.extending import overload
+
+from deviates._lanes import F64, Lanes, compiled
+from deviates._math import exp as _exp
+from deviates._math import log as _log
+from deviates._math import normal_quantile, radians
+from deviates._math.floats import Formula, Seldom
+from deviates.jit._options import INLINED
+from deviates.jit._rare_call import by_call
+
+
+def exp(x: float) -> float:
+    """e^x, within 1.5 ulp.
+
+    >>> round(exp(1.0), 12)
+    2.718281828459
+    """
+    return _from_python(exp, x)
+
+
+def log(x: float) -> float:
+    """ln x, within 2 ulp. As in NumPy, 0 gives -inf and a negative number NaN.
+
+    >>> log(2.0), log(0.0)
+    (0.6931471805599453, -inf)
+    """
+    return _from_python(log, x)
+
+
+def sin(x: float) -> float:
+    """The sine of x radians, within 2.5 ulp however large x is.
+
+    >>> round(sin(1e22), 12)
+    -0.852200849767
+    """
+    return _from_python(sin, x)
+
+
+def cos(x: float) -> float:
+    """The cosine of x radians, within 2.5 ulp however large x is.
+
+    >>> round(cos(1e22), 12)
+    0.523214785395
+    """
+    return _from_python(cos, x)
+
+
+def ndtri(x: float) -> float:
+    """The standard normal quantile, within 4 ulp: infinite at 0 and 1, and NaN outside them.
+
+    >>> round(ndtri(1e-300), 12)
+    -37.047096299361
+    """
+    return _from_python(ndtri, x)
+
+
+def _from_python(function: Callable[[float], float], x: float) -> float:
+    if not isinstance(x, numbers.Real):
+        raise TypeError(f"jit.{function.__name__} takes one real number, got {type(x).__name__}")
+    result: float = _dispatcher(function)(x if isinstance(x, np.float32) else float(x))
+    return result
+
+
+@cache
+def _dispatcher(function: Callable[[float], float]) -> Any:
+    return njit(lambda x: function(x))
+
+
+def _register(function: Callable[[float], float], formula: Formula) -> None:
+    emit = compiled(lambda kind: kind)(formula)
+
+    @overload(function, target="generic", jit_options=INLINED)
+    def choose(x):  # type: ignore[no-untyped-def]
+        if not isinstance(x, types.Float | types.Integer | types.Boolean):
+            raise TypingError(f"jit.{function.__name__} takes one real number, got {x}")
+        kind = types.float32 if x == types.float32 else types.float64
+        return lambda x: emit(kind(x))
+
+
+def _in_float64(formula: Callable[[Lanes, Seldom], Lanes]) -> Formula:
+    return lambda x: formula(x.to(F64), by_call).to(x.element)
+
+
+_register(exp, _exp.exp)
+_register(log, _log.log)
+_register(sin, _in_float64(radians.sin))
+_register(cos, _in_float64(radians.cos))
+_register(ndtri, _in_float64(normal_quantile.ndtri))
