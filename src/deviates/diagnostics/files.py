@@ -1,0 +1,163 @@
+"""Users' files as iterators of arrays, in constant memory."""
+
+import io
+import math
+import re
+from collections.abc import Iterator
+from tokenize import TokenError
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import DTypeLike, NDArray
+
+from deviates.diagnostics.sources import BLOCK
+
+# Characters of text read at once, which is also the limit on a line.
+BATCH = 1 << 18
+MOST_HEADER_LINES = 10
+_STARTS_LIKE_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d")
+_WITH_COMMA = re.compile(r"[-+]?[\d.]*,\d+([eE][-+]?\d+)?")
+# What R, spreadsheets and pandas write for a missing value. None may pass for a header or comment.
+_MISSING = re.compile(r'(?i:na|n/a|null|none)|#N/A|#[A-Z/0]+[!?]|""')
+# Such as "<0.05": more likely a damaged first value than a header.
+_MARKED_NUMBER = re.compile(r"[^\d=]*\d*\.\d\d+")
+
+
+def read_raw(stream: BinaryIO, dtype: DTypeLike = np.float64) -> Iterator[NDArray[Any]]:
+    """Floats of `dtype` with no header, from a binary stream.
+
+    >>> [*read_raw(io.BytesIO(np.float32([1.5, -2]).tobytes()), "float32")]
+    [array([ 1.5, -2. ], dtype=float32)]
+    """
+    dtype, size = np.dtype(dtype), 0
+    while data := stream.read(BLOCK * dtype.itemsize):
+        size += len(data)
+        if size % dtype.itemsize:
+            raise ValueError(f"truncated: {size} bytes are not a whole number of {dtype} values")
+        yield np.frombuffer(data, dtype)
+    if not size:
+        raise ValueError("the input is empty")
+
+
+def read_npy(stream: BinaryIO) -> Iterator[NDArray[Any]]:
+    """The floats of a .npy file, in the order in which they are stored. Nothing is unpickled.
+
+    >>> np.save(stream := io.BytesIO(), [1.5, -2])
+    >>> [*read_npy(io.BytesIO(stream.getvalue()))]
+    [array([ 1.5, -2. ])]
+    """
+    shape, dtype = _npy_header(stream)
+    if dtype.kind != "f":
+        raise ValueError(f"the array holds {dtype}, and only real floats can be tested")
+    if (count := math.prod(shape)) <= 0:
+        raise ValueError(f"the array is empty: its shape is {shape}")
+    for start in range(0, count, BLOCK):
+        wanted = min(BLOCK, count - start) * dtype.itemsize
+        if len(data := stream.read(wanted)) < wanted:
+            found = start + len(data) // dtype.itemsize
+            raise ValueError(f"truncated: the header promises {count} values and {found} follow")
+        yield np.frombuffer(data, dtype)
+
+
+def _npy_header(stream: BinaryIO) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    if not (magic := stream.read(npy.MAGIC_LEN)):
+        raise ValueError("the input is empty")
+    try:
+        is_first = npy.read_magic(io.BytesIO(magic)) == (1, 0)
+        read = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
+        shape, _, dtype = read(stream)
+    except (ValueError, TokenError):
+        if magic.startswith(npy.MAGIC_PREFIX[: len(magic)]):
+            raise ValueError("the .npy header is truncated or damaged") from None
+        raise ValueError(f"not a .npy file: it starts with {magic!r}") from None
+    return shape, dtype
+
+
+def read_text(stream: BinaryIO, *, decimal_comma: bool = False) -> Iterator[NDArray[np.float64]]:
+    r"""One column of numbers, from a binary stream of UTF-8 text or CSV.
+
+    A header, a byte-order mark, blank lines, `#` comments, quotes and empty cells are passed over.
+    A comma is a decimal mark only if `decimal_comma` is true. Test the values with `rounded=True`.
+
+    >>> [*read_text(io.BytesIO(b"z\r\n0,5\r\n\r\n-1,25\r\n"), decimal_comma=True)]
+    [array([ 0.5 , -1.25])]
+    """
+    column = _Column(decimal_comma)
+    # Only a header can hold letters, so one in another encoding does no harm.
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+    try:
+        while batch := text.read(BATCH):
+            if "\0" in batch:
+                raise ValueError(
+                    "this is not UTF-8 text: save UTF-16 or a workbook as CSV UTF-8, "
+                    "and read binary floats as raw (--format raw)"
+                )
+            if len(rest := text.readline(BATCH)) == BATCH:
+                raise ValueError(f"a line has over {BATCH} characters; put one number on each")
+            yield np.array(column.parse(batch + rest), np.float64)
+    finally:
+        if not stream.closed:
+            text.detach()  # Or it would close the caller's stream.
+    if not column.started:
+        raise ValueError(column.no_numbers() if column.header else "the input is empty")
+
+
+class _Column:
+    """Parses batches of whole lines, and remembers where in the file it is."""
+
+    def __init__(self, decimal_comma: bool) -> None:
+        self.decimal_comma, self.started = decimal_comma, False
+        self.header: list[str] = []
+        self.lines = 0
+
+    def parse(self, batch: str) -> list[float]:
+        lines = batch.removesuffix("\n").split("\n")
+        first, self.lines = self.lines + 1, self.lines + len(lines)
+        if self.started and not (self.decimal_comma and "." in batch):
+            try:  # Most batches hold bare numbers and nothing else.
+                bare = batch.replace(",", ".") if self.decimal_comma else batch
+                return list(map(float, filter(None, bare.split("\n"))))
+            except ValueError:
+                pass
+        values = (self._value(line.strip(), number) for number, line in enumerate(lines, first))
+        return [value for value in values if value is not None]
+
+    def no_numbers(self) -> str:
+        return f"found no numbers, only text such as {self.header[0][:40]!r}"
+
+    def _value(self, line: str, number: int) -> float | None:
+        cell = line.strip(" \t,;")
+        # A comma that touches the first digit may be a decimal mark with no 0 before it.
+        cell = line.rstrip(" \t,;") if re.match(r",\d+\W*$", line) else cell
+        if _MISSING.fullmatch(cell):
+            raise ValueError(f"line {number}: {line!r} marks a missing value; remove it")
+        cell = cell.strip('"').strip().replace("\N{MINUS SIGN}", "-")
+        if not cell or cell.startswith("#"):
+            return None
+        # pandas names a column "0" unless told otherwise.
+        if number == 1 and cell in ("0", ",0"):
+            self.header.append(line)
+            return None
+        try:
+            if self.decimal_comma and "." in cell:
+                raise ValueError
+            value = float(cell.replace(",", ".") if self.decimal_comma else cell)
+        except ValueError:
+            if self.started or _STARTS_LIKE_NUMBER.match(cell) or _MARKED_NUMBER.fullmatch(cell):
+                raise ValueError(f"line {number}: {line[:40]!r} {self._fault(cell)}") from None
+            self.header.append(line)
+            if len(self.header) > MOST_HEADER_LINES:
+                raise ValueError(self.no_numbers()) from None
+            return None
+        self.started = True
+        return value
+
+    def _fault(self, cell: str) -> str:
+        if self.decimal_comma and re.fullmatch(r"[-+\deE]*\.[-+\deE]*", cell):
+            return "has a decimal point, but decimal commas were asked for"
+        if _WITH_COMMA.fullmatch(cell) and "." not in cell:
+            return "has a comma: if it is a decimal comma, say so (--decimal-comma)"
+        if len(re.split(r"[\s,;|]+", cell)) > 1 and re.search(r"\d", cell):
+            return "is not one number; keep one column, with no index, units or digit groups"
+        return "is not a number" + ("" if self.started else "; if it is a header, start it with #")
