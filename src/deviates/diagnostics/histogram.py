@@ -44,7 +44,7 @@ class Histogram:
     """
 
     def __init__(self, loc: float = 0.0, scale: float = 1.0) -> None:
-        if not (math.isfinite(loc) and 0 < scale < math.inf):
+        if not (scale > 0 and math.isfinite(abs(loc) + REACH * scale)):
             raise ValueError(
                 f"the mean must be finite and the standard deviation above 0, got {loc} and {scale}"
             )
