@@ -226,6 +226,7 @@ def test_memory_does_not_grow_with_n():
         ({"alpha": float("nan")}, "alpha must be"),
         ({"scale": 0}, "above 0"),
         ({"loc": float("inf")}, "finite"),
+        ({"scale": 1e308}, "finite"),
     ],
 )
 def test_bad_options_leave_the_generator_alone(options, message):

@@ -46,7 +46,8 @@ class Histogram:
     def __init__(self, loc: float = 0.0, scale: float = 1.0) -> None:
         if not (scale > 0 and math.isfinite(abs(loc) + REACH * scale)):
             raise ValueError(
-                f"the mean must be finite and the standard deviation above 0, got {loc} and {scale}"
+                "the standard deviation must be above 0, and with the mean must give finite "
+                f"values; got mean {loc} and standard deviation {scale}"
             )
         self.loc, self.scale = float(loc), float(scale)
         inner = np.linspace(-REACH, REACH, BINS - 1)
