@@ -6,7 +6,7 @@ from numba import njit, types
 
 from deviates._fill.laws import STANDARD_NORMAL
 from deviates._lanes import Lanes, Memory, compiled, interleave, lane_numbers, where
-from deviates._lanes.runtime import scratch
+from deviates._lanes.runtime import register_lanes, scratch
 from deviates._stream.counters import block
 
 LANES = 64
@@ -16,6 +16,9 @@ SIDE = 8
 # Positions that agree above these bits share the high word of their blocks' indices.
 _ERA_BITS = 33
 _LAW = STANDARD_NORMAL["box-muller"]
+# As in `_fill.runs`, Philox and the transform each get a loop that fits the registers.
+_WORD_GROUP, _VALUE_GROUP = 8 * register_lanes(), 4 * register_lanes()
+_new_words = scratch(types.uint64, 2 * LANES)
 _new_square = scratch(types.float64, SIDE * SIDE)
 
 # For the parts of a kernel, which only compiled code calls.
@@ -27,30 +30,35 @@ INNER = {
 }
 
 
+def _positions(position: Lanes, d: Lanes, lane: Lanes, width: int) -> Lanes:
+    return position + (lane + lane_numbers(lane, width)) * d
+
+
 @compiled()
-def _draw_pair(
-    stream: tuple[Lanes, Lanes],
-    high: Lanes,
-    position: Lanes,
-    d: Lanes,
-    z: Memory,
-    row: Lanes,
-    spare: Memory,
+def _make_words(
+    words: Memory, lane: Lanes, position: Lanes, d: Lanes, stream: Any, high: Lanes
+) -> None:
+    index = (_positions(position, d, lane, _WORD_GROUP) + 1) >> 1
+    first, second = block(stream, _LAW.family, index, index_high=high)
+    words.store(lane, first)
+    words.store(lane + LANES, second)
+
+
+@compiled()
+def _make_normals(
+    words: Memory, lane: Lanes, position: Lanes, d: Lanes, z: Memory, at: Lanes, spare: Memory
 ) -> None:
     """Two rows of noise, whose first path has them at `position`, and the others `d` apart.
 
     A block holds an even position and the next. A path that is at an odd one takes the spare half
     of its last block, and leaves half of its new one.
     """
-    positions = position + lane_numbers(position, LANES) * d
-    index = (positions + 1) >> 1
-    first, second = _LAW.sample(
-        lambda slot: block(stream, _LAW.family, index, slot, index_high=high)
-    )
-    in_step, zero = (positions & 1).equals(0), row.constant(0)
-    z.store(row * LANES, where(in_step, first, spare.load(zero, LANES)))
-    z.store((row + 1) * LANES, where(in_step, second, first))
-    spare.store(zero, second)
+    pair = words.load(lane, _VALUE_GROUP), words.load(lane + LANES, _VALUE_GROUP)
+    first, second = _LAW.sample(lambda slot: pair)
+    in_step = (_positions(position, d, lane, _VALUE_GROUP) & 1).equals(0)
+    z.store(at + lane, where(in_step, first, spare.load(lane, _VALUE_GROUP)))
+    z.store(at + lane + LANES, where(in_step, second, first))
+    spare.store(lane, second)
 
 
 def drawable(positions: range) -> bool:
@@ -66,8 +74,12 @@ def draw(stream: Any, position: int, d: int, z: Any, rows: int, spare: Any, stal
     next; it is `stale` unless the last call ended at `position`.
     """
     lead = 2 if stale and (d | position) & 1 else 0
+    words = _new_words()
     for row in range(-lead, rows, 2):
-        _draw_pair(stream, position >> _ERA_BITS, position + row, d, z, max(row, 0), spare)
+        for lane in range(0, LANES, _WORD_GROUP):
+            _make_words(words, lane, position + row, d, stream, position >> _ERA_BITS)
+        for lane in range(0, LANES, _VALUE_GROUP):
+            _make_normals(words, lane, position + row, d, z, max(row, 0) * LANES, spare)
 
 
 def _zipped(rows: list[Lanes]) -> Lanes:
