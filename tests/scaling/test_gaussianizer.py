@@ -25,7 +25,7 @@ def test_the_fitted_data_gets_its_gaussianize_scores_and_comes_back_exactly(ties
     data = np.c_[SKEWED.round(1), np.ones(600)].astype(dtype)
     data[5, 0] = np.nan
     scaler = Gaussianizer(ties=ties, rng=7)
-    scores = scaler.fit_transform(data)
+    scores = scaler.fit(data).transform(data)
     assert_array_equal(scores, gaussianize(data, ties=ties, rng=7))
     assert_array_equal(scaler.inverse_transform(scores), data)
 

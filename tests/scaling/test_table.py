@@ -12,11 +12,11 @@ from deviates.scaling import Gaussianizer, gaussianize, normalize, standardize
 DATA = np.array([[3.0, -1.0], [-4.0, 0.5], [1.0, 0.5], [2.5, 4.0]])
 
 
-def fit_transform(data):
-    return Gaussianizer().fit_transform(data)
+def fit_then_transform(data):
+    return Gaussianizer().fit(data).transform(data)
 
 
-@pytest.fixture(params=[normalize, standardize, gaussianize, fit_transform])
+@pytest.fixture(params=[normalize, standardize, gaussianize, fit_then_transform])
 def rescale(request):
     return request.param
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from deviates.random import Generator
 from deviates.scaling._ranks import ascending, run_edges, scored_runs, tie_breakers
+from deviates.scaling._scores import gaussianize
 from deviates.scaling._table import Array, Table, read_table
 
 
@@ -67,7 +68,8 @@ class Gaussianizer:
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit to `X` and return its scores, which are those of `gaussianize`."""
-        return self.fit(X).transform(X)
+        self.fit(X)
+        return self._wrapped(gaussianize(X, ties=self.ties, rng=self.rng))
 
     def inverse_transform(self, X: Any) -> Any:
         """Return the values whose scores are `X`. They stay within the fitted range."""
