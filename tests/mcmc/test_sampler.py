@@ -276,8 +276,17 @@ def test_bad_input_is_named_and_draws_nothing(options, message):
 
 
 def test_a_coordinate_that_the_density_ignores_is_named():
-    with pytest.raises(ValueError, match=r"does not depend on x\[1\]"):
+    with pytest.raises(ValueError, match=r"does not fall off along x\[1\]"):
         plane(args=(np.eye(1),))
+
+
+def test_a_likelihood_with_no_maximum_is_named():
+    def separable(x, grad):
+        grad[0] = 1 / (1 + math.exp(x[0]))
+        return -math.log1p(math.exp(-x[0]))
+
+    with pytest.raises(ValueError, match=r"does not fall off along x\[0\]"):
+        hmc(separable, [0.0], rng=1)
 
 
 def test_a_jitted_density_has_its_indices_checked_too():

@@ -141,7 +141,8 @@ def _compile(
         log_likelihood, "log_likelihood", row, state, types.int64, *args
     )
     if _shape(returns) != ():
-        raise TypeError(f"log_likelihood must return a number, but it returns {returns}")
+        hint = "; it gets y as a row, since y has two axes" * (y.ndim == 2)
+        raise TypeError(f"log_likelihood must return a number, but it returns {returns}{hint}")
     if proposal is not None:
         proposal, returns = compile_function(proposal, "proposal", state, row, types.int64, *args)
         parts = [_shape(part) for part in returns] if isinstance(returns, types.BaseTuple) else []

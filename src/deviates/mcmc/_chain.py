@@ -20,6 +20,8 @@ from deviates.mcmc._trajectories import OUTSIDE, TUNING, Record, iterator
 # The share of warm-up that comes after the last change of mass, to settle the step.
 _SETTLING = 0.15
 _SHORTEST_WINDOW = 10
+# By a window of this length, the scales should be roughly right.
+_LONG_WINDOW = 50
 # Up to this dimension, setting up a vector loop costs more than running it.
 _UNROLLED = 16
 
@@ -52,14 +54,6 @@ def windows(warmup: int) -> list[range]:
     while ends[-1] >= 2 * _SHORTEST_WINDOW:
         ends.append(ends[-1] // 2)
     return [range(*pair) for pair in pairwise([0, *ends[::-1]]) if pair[1] >= _SHORTEST_WINDOW]
-
-
-def _require_slope(grads: Floats) -> None:
-    if not (sloped := grads.any(axis=0)).all():
-        raise ValueError(
-            f"the density does not depend on x[{sloped.argmin()}], so it cannot be sampled; "
-            "give that coordinate a prior, or check the length of x0"
-        )
 
 
 class Chain:
@@ -132,8 +126,6 @@ class Chain:
     def _learn(self, trial: Record, count: int) -> None:
         settings, draws, grads = self._settings, trial.draws[:count], trial.grads[:count]
         exits = np.count_nonzero(trial.endings[:count] == OUTSIDE)
-        if count >= 100 and not exits and not grads[0].all():
-            _require_slope(grads)
         spread = np.empty(len(self._scales))
         _geometry.centre(draws, spread)
         if settings.factor is None:
@@ -145,9 +137,11 @@ class Chain:
         steepness, room = np.empty(len(spread)), np.empty(0)
         _geometry.centre(grads, steepness)
         # The product is at least 1 for a smooth density that has been explored (Cramer-Rao).
-        doubtful = bounded | (spread * steepness < (1e-6 if len(draws) < 50 else 1e-2))
+        doubtful = bounded | (spread * steepness < (1e-2 if len(draws) >= _LONG_WINDOW else 1e-6))
         if blind := bool(np.count_nonzero(doubtful)):
             room = _geometry.room_around(self._vectors[0], spread * doubtful, self._logp)
+            if len(draws) >= _LONG_WINDOW:
+                _geometry.require_proper(room, spread * doubtful)
         moved = _geometry.update_scales(self._scales, spread, steepness, room)
         if self._settings.dense and moved:
             self._set_factor(_geometry.dense_factor(draws, grads, self._scales, blind))

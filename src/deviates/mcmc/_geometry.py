@@ -63,6 +63,15 @@ def room_around(x: Floats, strides: Floats, logp: Callable[[Floats], float]) -> 
     return widths
 
 
+def require_proper(room: Floats, strides: Floats) -> None:
+    """Raise if `room_around` used up all its doublings along some axis."""
+    if (endless := (strides > 0) & (room >= strides * 2.0 ** (_DOUBLINGS - 1))).any():
+        raise ValueError(
+            f"the density does not fall off along x[{endless.argmax()}], so it cannot be sampled; "
+            "give that coordinate a proper prior, or check the length of x0"
+        )
+
+
 @kernel
 def update_scales(scales: Floats, spread: Floats, steepness: Floats, room: Floats) -> bool:
     """Set the scale of each coordinate that has moved, and say whether all have.
@@ -83,7 +92,7 @@ def update_scales(scales: Floats, spread: Floats, steepness: Floats, room: Float
 def dense_factor(draws: Floats, grads: Floats, scales: Floats, blind: bool) -> Floats:
     """C such that C C' is the geometric mean of cov(draws) and the inverse of cov(grads).
 
-    Where gradients are `blind` to the scales, C C' has the given scales and the draws' correlations.
+    If gradients are `blind` to the scales, C C' has those given, and the draws' correlations.
     """
     count, d = draws.shape
     moves = np.count_nonzero(np.diff(draws[:, 0]))
@@ -92,7 +101,7 @@ def dense_factor(draws: Floats, grads: Floats, scales: Floats, blind: bool) -> F
     ridge = 0.1 if moves <= 2 * d else (5 / moves) ** 2 if blind else 1e-12
 
     def covariance(rows: Floats) -> Floats:
-        cov = rows.T @ rows / count
+        cov: Floats = rows.T @ rows / count
         cov[np.diag_indices(d)] += 1e-12 * cov.diagonal() + ridge
         return cov
 
