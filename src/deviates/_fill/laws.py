@@ -44,6 +44,10 @@ class Law:
     scalar_kernels: dict[Any, Callable[..., float]] = field(default_factory=dict, init=False)
     array_kernels: dict[Any, Callable[..., None]] = field(default_factory=dict, init=False)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By number, for trips to workers: a law holds machine code, cached by its identity."""
+        return _numbered, (_ALL.index(self),)
+
     def per_block(self, single: bool) -> int:
         """Position p is value p % per_block of the block with index p // per_block."""
         return 1 if self.shapes else 4 if single and self.native32 else 2
@@ -147,3 +151,10 @@ TRUNCATED_NORMAL = Law(
     rejects=True,
     after_rounding=truncated_normal.keep_inside,
 )
+
+_ALL = [law for law in globals().copy().values() if isinstance(law, Law)]
+_ALL += [*STANDARD_NORMAL.values(), *NORMAL.values(), *COMPLEX_NORMAL.values()]
+
+
+def _numbered(number: int) -> Law:
+    return _ALL[number]

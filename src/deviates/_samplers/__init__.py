@@ -14,5 +14,8 @@ from deviates._lanes import Lanes
 # where a law is native in float32, and then there are two lanes for each block.
 Words: TypeAlias = Callable[[int], tuple[Lanes, Lanes]]
 
+# Two values that a sampler makes before it looks at its shape, so that they can be made ahead.
+Shapeless: TypeAlias = tuple[Lanes, Lanes]
+
 # A sampler returns this to be called again with the words of the next attempt.
 REJECTED = -math.inf

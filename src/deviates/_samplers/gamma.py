@@ -5,11 +5,16 @@ import sys
 from deviates._lanes import Lanes, fma, minimum, rarely, sqrt, where
 from deviates._math.exp import exp
 from deviates._math.log import log_of_normal
-from deviates._samplers import REJECTED, Words, box_muller
+from deviates._samplers import REJECTED, Shapeless, Words, box_muller
 from deviates._samplers.uniform import open_uniform
 
 
-def sample(words: Words, shape: Lanes) -> tuple[Lanes]:
+def shapeless(words: Words) -> Shapeless:
+    """A standard normal, and the logarithm of the uniform that tests it."""
+    return box_muller.sample(words)[0], log_of_normal(open_uniform(words(1)[0]))
+
+
+def sample(words: Words, shape: Lanes, ahead: Shapeless | None = None) -> tuple[Lanes]:
     """d (1 + w)^3 for a normal w of variance 1 / (9 d), accepted 95% of the time or more.
 
     A shape below 1 is drawn as shape + 1 and multiplied by u^(1 / shape). A NaN or infinite
@@ -17,8 +22,8 @@ def sample(words: Words, shape: Lanes) -> tuple[Lanes]:
     """
     small = shape < 1.0
     d = where(small, shape + 1.0, shape) - 1 / 3
-    w = box_muller.sample(words)[0] * (1 / 3 / sqrt(d))
-    test_word, boost_word = words(1)
+    normal, log_test = ahead or shapeless(words)
+    w = normal * (1 / 3 / sqrt(d))
 
     root = 1.0 + w
     # ln(density / envelope) is 3 d times what ln(1 + w) has beyond its cubic term.
@@ -31,11 +36,11 @@ def sample(words: Words, shape: Lanes) -> tuple[Lanes]:
     value = where(tiny, near_d, d * (root * root * root))
 
     boosted = rarely(
-        small, lambda: value * exp(log_of_normal(open_uniform(boost_word)) / abs(shape)), value
+        small, lambda: value * exp(log_of_normal(open_uniform(words(1)[1])) / abs(shape)), value
     )
-    rejected = (root <= 0.0) | (log_of_normal(open_uniform(test_word)) > 3.0 * beyond_cubic * d)
+    rejected = (root <= 0.0) | (log_test > 3.0 * beyond_cubic * d)
     return (where(rejected, REJECTED, boosted),)
 
 
-def sample_chisquare(words: Words, df: Lanes) -> tuple[Lanes]:
-    return (2.0 * sample(words, 0.5 * df)[0],)
+def sample_chisquare(words: Words, df: Lanes, ahead: Shapeless | None = None) -> tuple[Lanes]:
+    return (2.0 * sample(words, 0.5 * df, ahead)[0],)
