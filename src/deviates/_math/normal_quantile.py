@@ -77,4 +77,7 @@ def ndtri(p: Lanes, seldom: Seldom = by_branch) -> Lanes:
     """The quantile within 4 ulp for any p: infinite at 0 and 1, and NaN outside them."""
     smaller = minimum(p, 1.0 - p)
     edge = where(smaller.equals(0.0), p.constant(math.inf), math.nan)
-    return flip_sign(where(smaller > 0.0, upper_quantile(smaller, seldom), edge), (p - 0.5).bits())
+    inside = smaller > 0.0
+    # The edges, and the zeros in spare lanes, are kept out of the slow branch for the far tail.
+    z = upper_quantile(where(inside, smaller, 0.5), seldom)
+    return flip_sign(where(inside, z, edge), (p - 0.5).bits())
