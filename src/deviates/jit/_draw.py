@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 from numba import njit, types
+from numba.extending import intrinsic
 
 from deviates._fill import laws
 from deviates._fill.kernels import POSITION, checker, claim
 from deviates._lanes import F32, Lanes, Memory, compiled, where
 from deviates._stream.families import Family
 from deviates.jit._options import INLINED
-from deviates.jit._type import likely, refiller
+from deviates.jit._type import likely, python_caller, refill
 from deviates.jit._windows import (
     CAPACITY,
     COUNT,
     LAST,
     NARROW,
+    REFILL,
     START,
     has_shapes,
     open_window,
@@ -50,13 +52,13 @@ def drawer(name: str, single: bool, *, sized: bool, into: bool) -> Any:
 
     def new(cursor: Any, window: Any, owner: Any, parameters: Any, size: Any, out: Any) -> Any:
         result = np.empty(size, kind)
-        fill(cursor, window, owner, parameters, result.ravel())
+        fill(cursor, window, owner, parameters, _data(result), result.size)
         return result
 
     def given(cursor: Any, window: Any, owner: Any, parameters: Any, size: Any, out: Any) -> Any:
         match(size, out)
         ordered = out.ravel()
-        fill(cursor, window, owner, parameters, ordered)
+        fill(cursor, window, owner, parameters, _data(ordered), out.size)
         if ordered.ctypes.data != out.ctypes.data:
             flat = out.flat
             for i in range(out.size):
@@ -64,6 +66,16 @@ def drawer(name: str, single: bool, *, sized: bool, into: bool) -> Any:
         return out
 
     return njit(given if into else new if sized else scalar, **INLINED)
+
+
+@intrinsic
+def _data(_: Any, array: Any) -> Any:
+    """The address of an array's first element. A flat view would cost two atomic operations."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return types.CPointer(array.dtype)(array), emit
 
 
 @njit(inline="always")
@@ -83,10 +95,10 @@ def _open(name: str, single: bool, rng: Any) -> None:
 
 @cache
 def _readers(name: str, single: bool) -> tuple[Callable[..., Any], Callable[..., None]]:
-    """The draw of one value, and the compiled draw that fills an array of one axis."""
+    """The draw of one value, and the compiled draw that fills `size` values at a pointer."""
     law = LAWS[name]
     shapes = law.shapes
-    check, refill = checker(law, single), refiller(partial(_open, name, single))
+    check, open_in_python = checker(law, single), python_caller(partial(_open, name, single))
 
     @compiled(types.float32 if single else types.float64)
     def finished(value: Lanes, narrow: Lanes, parameters: tuple[Lanes, ...]) -> Lanes:
@@ -97,30 +109,47 @@ def _readers(name: str, single: bool) -> tuple[Callable[..., Any], Callable[...,
             return where(narrow.equals(0), law.finished(single, value, parameters), result)
         return result
 
+    @njit(inline="always")
+    def take(cursor: Any, window: Any, owner: Any, count: int) -> Any:
+        """Open the window if need be, and claim positions."""
+        # Python may run other threads here, so the position is read afterwards.
+        while not likely(window[REFILL] != 0):
+            open_in_python(owner)
+        # An atomic `claim` would cost several times a value, so it serves only to raise.
+        if count > LAST - cursor[POSITION]:
+            claim(cursor, count)
+        cursor[POSITION] += count
+        return cursor[POSITION] - count
+
+    # Inlined, this would make a user's small function too large to be inlined itself.
+    @njit(forceinline=False)
+    def miss(cursor: Any, window: Any, owner: Any, given: Any) -> Any:
+        position = take(cursor, window, owner, 1)
+        refill(window, cursor, position, 1, given)
+        return position
+
     def scalar(cursor: Any, window: Any, owner: Any, parameters: Any, size: Any, out: Any) -> Any:
         check(parameters)
         position = cursor[POSITION]
-        # An atomic `claim` would cost several times the value, so it serves only to raise.
-        if not likely(_covers(window, position) & has_shapes(window, parameters[:shapes])):
-            if position == LAST:
-                claim(cursor, 1)
-            refill(owner, window, cursor, position, 1, parameters[:shapes])
-        cursor[POSITION] = position + 1
+        if likely(_covers(window, position) & has_shapes(window, parameters[:shapes])):
+            cursor[POSITION] = position + 1
+        else:
+            position = miss(cursor, window, owner, parameters[:shapes])
         return finished(values_from(window, position)[0], window[NARROW], parameters)
 
-    def fill(cursor: Any, window: Any, owner: Any, parameters: Any, out: Any) -> None:
+    def fill(cursor: Any, window: Any, owner: Any, parameters: Any, out: Any, size: int) -> None:
         check(parameters)
-        start, done = claim(cursor, len(out)), 0
-        while done < len(out):
-            position, wanted = start + done, len(out) - done
+        start, done = take(cursor, window, owner, size), 0
+        while done < size:
+            position, wanted = start + done, size - done
             if not (_covers(window, position) & has_shapes(window, parameters[:shapes])):
-                refill(owner, window, cursor, position, wanted, parameters[:shapes])
+                refill(window, cursor, position, wanted, parameters[:shapes])
             # The last bound keeps to the window's memory even if threads wrongly share it.
             held = window[START] + window[COUNT] - position
             count = max(min(wanted, held, CAPACITY - position % CAPACITY), 0)
             values, narrow = values_from(window, position), window[NARROW]
             for i in range(count):
-                out[types.uintp(done + i)] = finished(values[i], narrow, parameters)
+                out[done + i] = finished(values[i], narrow, parameters)
             done += count
 
     return scalar, njit(fill, **INLINED)

@@ -110,28 +110,30 @@ def likely(_: Any, condition: Any) -> Any:
     return types.boolean(types.boolean), emit
 
 
-def refiller(open_window: Callable[[Generator], None]) -> Any:
-    """`refill(owner, window, cursor, position, wanted, shapes)`. Its first call opens a window."""
+def python_caller(function: Callable[[Generator], None]) -> Any:
+    """The compiled function `call(owner)`, which takes the GIL and runs `function(rng)`."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        owner, *arguments = values
-        slot = cgutils.gep(builder, arguments[0], REFILL)
-        with cgutils.if_unlikely(builder, cgutils.is_null(builder, builder.load(slot))):
-            api = context.get_python_api(builder)
-            gil = api.gil_ensure()
-            result = _call_python(api, open_window, builder.bitcast(owner, api.pyobj))
-            api.decref(result)
-            api.gil_release(gil)
-            with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
-                context.call_conv.return_exc(builder)
-        kind = ir.FunctionType(cgutils.voidptr_t, [argument.type for argument in arguments])
-        builder.call(builder.inttoptr(builder.load(slot), kind.as_pointer()), arguments)
+        api = context.get_python_api(builder)
+        gil = api.gil_ensure()
+        result = _call_python(api, function, builder.bitcast(values[0], api.pyobj))
+        api.decref(result)
+        api.gil_release(gil)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
+            context.call_conv.return_exc(builder)
         return context.get_dummy_value()
 
-    @intrinsic
-    def refill(
-        _: Any, owner: Any, window: Any, cursor: Any, position: Any, wanted: Any, shapes: Any
-    ) -> Any:
-        return types.none(owner, window, cursor, types.int64, types.int64, shapes), emit
+    return intrinsic(lambda _, owner: (types.none(owner), emit))
 
-    return refill
+
+@intrinsic
+def refill(_: Any, window: Any, cursor: Any, position: Any, wanted: Any, shapes: Any) -> Any:
+    """Call the refill of a window that is open."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        kind = ir.FunctionType(cgutils.voidptr_t, [value.type for value in values])
+        address = builder.load(cgutils.gep(builder, values[0], REFILL))
+        builder.call(builder.inttoptr(address, kind.as_pointer()), values)
+        return context.get_dummy_value()
+
+    return types.none(window, cursor, types.int64, types.int64, shapes), emit

@@ -57,7 +57,7 @@ def windows_of(rng: Any) -> NDArray[np.int64]:
     """A generator's windows, which live as long as it does."""
     bits = rng._bits
     if bits._lookahead is None:
-        bits._lookahead = Lookahead()
+        vars(bits).setdefault("_lookahead", Lookahead())  # Another thread may be doing the same.
     windows: NDArray[np.int64] = bits._lookahead.windows
     return windows
 
