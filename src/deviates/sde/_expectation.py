@@ -12,7 +12,7 @@ from numba import types
 from numpy.typing import ArrayLike
 
 from deviates._compile import compile_function, prepare_args
-from deviates._noise import Noise, PointSequence, Source, for_paths, for_replicates
+from deviates._noise import Noise, PointSequence, Source, StreamNoise, for_paths, for_replicates
 from deviates._progress import progress_bar
 from deviates._scalars import whole_number
 from deviates.qmc import Estimate
@@ -120,6 +120,14 @@ class Plan:
             noises = [for_paths(rng, problem.d, paths)]
         return cls(payoff, problem, paths, noises, shape)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A stream's noise holds a law, whose machine code cannot travel. Ours is the default law.
+        noises = [
+            (noise.d, noise.threads, noise.stream) if isinstance(noise, StreamNoise) else noise
+            for noise in self.noises
+        ]
+        return _restored, (self.payoff, self.problem, self.paths, noises, self.shape)
+
     @property
     def piece(self) -> int:
         return piece_size(self.problem, self.noises[0], held=True)
@@ -167,6 +175,11 @@ class Plan:
 
         walker.run(noise, paths, size, work, report)
         return _merged(by_thread)
+
+
+def _restored(payoff: Function, problem: Problem, paths: int, noises: Any, shape: Any) -> Plan:
+    whole = [StreamNoise(*noise) if isinstance(noise, tuple) else noise for noise in noises]
+    return Plan(payoff, problem, paths, whole, shape)
 
 
 def _merged(parts: Sequence[list[Moments]]) -> list[Moments]:
