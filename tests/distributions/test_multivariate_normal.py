@@ -162,6 +162,18 @@ def test_a_singular_law_has_a_density_within_its_subspace(dtype):
     assert_array_equal(law.logpdf(x.astype(dtype)), -np.inf)
 
 
+def test_logpdf_of_a_masked_point_is_nan():
+    x = np.ma.masked_equal([[0, 0], [0, -999]], -999)
+    assert_allclose(MultivariateNormal(0, np.eye(2)).logpdf(x), [-np.log(2 * np.pi), np.nan])
+
+
+@pytest.mark.parametrize("std", [1e-200, 1e200])
+def test_a_subspace_is_as_thin_in_any_units(std):
+    law = MultivariateNormal.bivariate([0, 0], std, rho=1)
+    inside = stats.norm.logpdf(1) - np.log(np.sqrt(2) * std)
+    assert_allclose(law.logpdf([[std, std], [std, 0]]), [inside, -np.inf])
+
+
 def test_logpdf_with_a_deviation_of_zero():
     law = MultivariateNormal.bivariate([5, 0], [0, 2], rho=0.5)
     assert_allclose(law.logpdf([[5, 1], [4, 1]]), [stats.norm(0, 2).logpdf(1), -np.inf])
@@ -202,6 +214,7 @@ def test_memory_beyond_the_result_is_small():
         (lambda: MultivariateNormal.bivariate([0, 0], 1, 1.5), ValueError, "rho.*1.5"),
         (lambda: MultivariateNormal.bivariate([0, 0], 1, np.nan), ValueError, "rho.*nan"),
         (lambda: MultivariateNormal.bivariate([0, 0], [1, -1]), ValueError, "std must be 0 or"),
+        (lambda: MultivariateNormal.bivariate(0, [[1, 2]] * 3, [0, 0]), ValueError, "std and rho"),
         (lambda: MultivariateNormal.bivariate([0, 0, 0], 1), ValueError, "mean.*a pair"),
         (lambda: MultivariateNormal(0, np.eye(2)).logpdf([1]), ValueError, "2 coordinates"),
         (

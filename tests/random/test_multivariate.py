@@ -63,7 +63,8 @@ def test_tol_is_relative(scale):
     [
         ({"mean": [0, 0, 0]}, ValueError, "same length"),
         ({"mean": [0, np.nan]}, ValueError, "mean must be finite"),
-        ({"mean": [0, 1j]}, TypeError, "real"),
+        ({"mean": [0, 1j]}, TypeError, "mean must not be complex"),
+        ({"mean": np.ma.masked_equal([0, 9], 9)}, ValueError, "mean must be finite"),
         ({"method": "qr"}, ValueError, "method"),
         ({"check_valid": "no"}, ValueError, "check_valid"),
         ({"tol": -1}, ValueError, "tol"),
@@ -96,11 +97,11 @@ for d in (12, 60):
     assert_allclose(large, MultivariateNormal(0, 0.5 + 0.5 * np.eye(60)).sample(1), atol=1e-13)
 
 
-def test_a_posterior_whose_small_variances_are_all_rounding_can_be_let_through():
+def test_a_posterior_whose_small_variances_are_all_rounding_is_sampled():
     x = np.linspace(0, 1, 41)
     prior = np.exp(-0.5 * ((x[:, None] - x) / 0.15) ** 2)
     seen = prior[::8]
     cov = prior - seen.T @ np.linalg.solve(seen[:, ::8], seen)
-    samples = default_rng(1).multivariate_normal(np.zeros(41), cov, 10**5, "ignore")
+    samples = default_rng(1).multivariate_normal(np.zeros(41), cov, 10**5)
     assert abs(samples[:, ::8]).max() < 1e-6
     assert_allclose(np.cov(samples.T), cov, atol=0.025 * cov.max())

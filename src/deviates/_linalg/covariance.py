@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from deviates._linalg.cancellation import mended
 from deviates._linalg.semidefinite import factor_spectrum
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -16,9 +17,14 @@ Floats: TypeAlias = NDArray[np.float64]
 SMALL = 48
 # A squared pivot of a correlation matrix below this may be a rounded zero.
 _SAFE_PIVOT = 1e-9
-# By size of float: half of its digits, since computed covariances lose many to cancellation.
-_TOLERANCE = {2: 2.0**-5, 4: 2.0**-11.5, 8: 2.0**-26}
+# What is left of a correlation, once earlier coordinates explain all of it.
+_ROUNDED_ZERO = 1e-14
+_EPSILON = {"e": 2.0**-10, "f": 2.0**-23, "d": 2.0**-52}
 _IF_ROUNDING = "if that comes from rounding, add a little to the diagonal"
+
+
+class _InvalidError(Exception):
+    """What is wrong with a matrix, in words that follow its name."""
 
 
 def factor(
@@ -33,7 +39,8 @@ def factor(
 
     For a positive definite matrix this is Cholesky's factor. For a singular one, a coordinate
     that those before it determine has a column of zeros, so the rank is the count of nonzeros
-    on the diagonal. All checks are made on the correlation matrix, so units do not matter.
+    on the diagonal. Checks are made on the correlation matrix, so units do not matter. A matrix
+    that fails them is still taken if its faults are plainly those of a subtraction's rounding.
 
     Parameters
     ----------
@@ -59,27 +66,28 @@ def factor(
            [1., 0.]])
     """
     given = square_matrices(name, cov)
+    epsilon = _EPSILON.get(given.dtype.char, _EPSILON["d"])
     if tol is None:
-        tol = _TOLERANCE.get(given.itemsize if given.dtype.kind == "f" else 8, _TOLERANCE[8])
+        tol = math.sqrt(epsilon)  # Half of the digits, since computed covariances lose many.
     d = given.shape[-1]
     matrices = np.ascontiguousarray(given, np.float64).reshape(-1, d, d)
+    if d > SMALL and given.ndim == 2 and (lower := _factor_large(matrices[0], tol)) is not None:
+        return lower
     factors = np.zeros(matrices.shape)
-    if d <= SMALL and _factor_small(matrices, tol, factors):
+    if d <= SMALL and _factor_small(matrices, tol, definite, factors):
         return factors.reshape(given.shape)
-    for number in np.flatnonzero(factors[:, -1, -1] == 0):
-        lower = _factor_large(matrices[number], tol) if d > SMALL else None
+    for number in np.flatnonzero((factors[:, 0, 0] < 0) | (d > SMALL)):
+        lower = _factor_large(matrices[number], tol) if d > SMALL and given.ndim > 2 else None
         if lower is None:
             index = np.unravel_index(number, given.shape[:-2])
             label = f"{name}[{', '.join(map(str, index))}]" if index else name
-            lower = _factor_any(matrices[number], label, tol, check_valid, definite)
-        if given.ndim == 2:
-            return lower
+            lower = _factor_checked(matrices[number], label, tol, epsilon, check_valid, definite)
         factors[number] = lower
     return factors.reshape(given.shape)
 
 
 def real_array(name: str, value: ArrayLike) -> NDArray[Any]:
-    """`value` as an array of real numbers, in its own dtype."""
+    """`value` as an array of real numbers, in its own dtype. Masked entries become NaN."""
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O" and value is not None:
@@ -88,7 +96,10 @@ def real_array(name: str, value: ArrayLike) -> NDArray[Any]:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     if array.dtype.kind not in "fiub":
         found = f"an array of {array.dtype}" if array.ndim else repr(value)
-        raise TypeError(f"{name} must hold real numbers, got {found}")
+        need = "must not be complex: it must" if array.dtype.kind == "c" else "must"
+        raise TypeError(f"{name} {need} hold real numbers, got {found}")
+    if array is not value and isinstance(value, np.ma.MaskedArray) and value.mask.any():
+        return np.where(value.mask, np.nan, array)
     return array
 
 
@@ -125,27 +136,41 @@ def _symmetric(a: Floats, tol: float) -> bool:
 
 
 @njit(fastmath=False, error_model="numpy")
-def _factor_small(matrices: Floats, tol: float, factors: Floats) -> bool:
-    """Factor what is symmetric and safely definite, and say whether all of the batch was.
+def _factor_small(matrices: Floats, tol: float, definite: bool, factors: Floats) -> bool:
+    """Factor what is plainly valid, and say whether all of the batch was.
 
-    The last element of any other matrix's factor is left at zero.
+    The first element of any other matrix's factor is made negative.
     """
     complete = True
     for number in range(len(matrices)):
-        a, lower = matrices[number], factors[number]
-        for i in range(len(a) if _symmetric(a, tol) else 0):
-            pivot = a[i, i]
-            for j in range(i):
-                rest = a[i, j]
-                for k in range(j):
-                    rest -= lower[i, k] * lower[j, k]
-                lower[i, j] = rest / lower[j, j]
-                pivot -= lower[i, j] * lower[i, j]
-            if not pivot > _SAFE_PIVOT * abs(a[i, i]):
-                break
-            lower[i, i] = math.sqrt(pivot)
-        complete &= lower[-1, -1] != 0
+        lower = factors[number]
+        if not _eliminate(matrices[number], tol, definite, lower):
+            complete, lower[0, 0] = False, -1
     return complete
+
+
+@njit(fastmath=False, error_model="numpy")
+def _eliminate(a: Floats, tol: float, definite: bool, lower: Floats) -> bool:
+    """Cholesky's method. It fails at a column that is neither clear of 0 nor a rounded 0."""
+    d, valid = len(a), _symmetric(a, tol)
+    for j in range(d):
+        for i in range(j, d, 2):  # Two sums at once hide each other's latency.
+            below = min(i + 1, d - 1)
+            rest, rest_below = a[i, j], a[below, j]
+            for k in range(j):
+                rest -= lower[i, k] * lower[j, k]
+                rest_below -= lower[below, k] * lower[j, k]
+            lower[i, j], lower[below, j] = rest, rest_below
+        if lower[j, j] > _SAFE_PIVOT * abs(a[j, j]):
+            lower[j, j] = pivot = math.sqrt(lower[j, j])
+            for i in range(j + 1, d):
+                lower[i, j] /= pivot
+            continue
+        for i in range(j, d):
+            rounding = _ROUNDED_ZERO * math.sqrt(a[i, i]) * math.sqrt(a[j, j])
+            valid &= (abs(lower[i, j]) <= rounding) & (rounding < math.inf) & (not definite)
+            lower[i, j] = 0
+    return bool(valid)
 
 
 def _factor_large(cov: Floats, tol: float) -> Floats | None:
@@ -156,9 +181,26 @@ def _factor_large(cov: Floats, tol: float) -> Floats | None:
     return lower
 
 
-def _factor_any(cov: Floats, name: str, tol: float, check_valid: str, definite: bool) -> Floats:
-    """Factor one matrix of any rank, or say what is wrong with it."""
+def _factor_checked(
+    cov: Floats, name: str, tol: float, epsilon: float, check_valid: str, definite: bool
+) -> Floats:
+    """Factor one matrix that the quick ways left, or say what is wrong with it."""
     require_finite(name, cov)
+    try:
+        return _factor_any(cov, tol, definite=definite)
+    except _InvalidError as fault:
+        message = f"{name} {fault}"
+    if not definite and (near := mended(cov, tol, epsilon)) is not None:
+        cov = near
+    elif check_valid == "raise":
+        raise ValueError(message)
+    elif check_valid == "warn":
+        warnings.warn(message, RuntimeWarning, stacklevel=4)
+    return _factor_any(cov, tol, check=False)
+
+
+def _factor_any(cov: Floats, tol: float, *, check: bool = True, definite: bool = False) -> Floats:
+    """The factor of a finite matrix of any rank. Unchecked, its negative part is dropped."""
     variances = cov.diagonal()
     varying = np.flatnonzero(variances > 0)
     std = np.sqrt(variances[varying])
@@ -166,8 +208,8 @@ def _factor_any(cov: Floats, name: str, tol: float, check_valid: str, definite: 
     with np.errstate(over="ignore"):
         corr = cov[block] / std[:, None]
         corr /= std
-    if fault := _fault_in_entries(cov, corr, varying, tol):
-        _report(name, fault, check_valid)
+    if check and (fault := _fault_in_entries(cov, corr, varying, tol)):
+        raise _InvalidError(f"is {fault}")
     corr = np.clip(corr, -1, 1, out=corr) + corr.T
     corr *= 0.5
     np.fill_diagonal(corr, 1)
@@ -176,32 +218,24 @@ def _factor_any(cov: Floats, name: str, tol: float, check_valid: str, definite: 
     if lower is None or lower.diagonal().min(initial=1) ** 2 <= _SAFE_PIVOT:
         values, vectors = np.linalg.eigh(corr)
         rounding = 4 * np.finfo(float).eps * (values[-1] + math.sqrt(len(corr)))
-        if not fault and values[0] < -(tol + rounding):
-            fault = (
-                "not positive semidefinite: scaled to a unit diagonal it has the eigenvalue "
+        if check and values[0] < -(tol + rounding):
+            raise _InvalidError(
+                "is not positive semidefinite: scaled to a unit diagonal it has the eigenvalue "
                 f"{values[0]:.3g}, and the least allowed is {-tol:.2g}; {_IF_ROUNDING}"
             )
-            _report(name, fault, check_valid)
         if lower is None or values[0] <= rounding:
             # Rounding moves zero eigenvalues up about as far as it moves them down.
             noise = max(rounding, min(-2 * values[0], tol))
             lower, regular = factor_spectrum(values, vectors, noise), False
 
     if definite and not (regular and len(varying) == len(cov)):
-        raise ValueError(
-            f"{name} must be positive definite, but it is singular to rounding; "
+        raise _InvalidError(
+            "must be positive definite, but it is singular to rounding; "
             "drop the redundant coordinates, or add a little to its diagonal"
         )
     result = np.zeros(cov.shape)
     result[block] = lower * std[:, None]
     return result
-
-
-def _report(name: str, fault: str, check_valid: str) -> None:
-    if check_valid == "raise":
-        raise ValueError(f"{name} is {fault}")
-    if check_valid == "warn":
-        warnings.warn(f"{name} is {fault}", RuntimeWarning, stacklevel=5)
 
 
 def _cholesky(matrix: Floats) -> Floats | None:

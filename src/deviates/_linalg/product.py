@@ -22,7 +22,7 @@ ROWS = 6
 WIDEST = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
 # Multiply-adds that end before another thread could make use of the GIL.
 _WORTH_RELEASING = 1 << 14
-_FIRST_MATRIX = np.zeros(1, np.int64)
+_FIRST_MATRIX: NDArray[np.int64] = np.zeros(1, np.int64)
 
 
 class Product:
@@ -41,22 +41,15 @@ class Product:
     ) -> None:
         d = matrices.shape[-1]
         width = min(WIDEST, max(2, 1 << (d - 1).bit_length()))
-        stack = matrices.reshape(-1, d, d)
-        # A panel is `width` rows of a matrix, transposed. The last rows are the longest in a
-        # triangle, so they come first, and the panel that is left short is the cheapest.
-        ends = range(d, 0, -width)
+        count, ends = matrices.size // (d * d), range(d, 0, -width)
         size = width * (sum(ends) if lower else d * len(ends))
-        panels, at = _aligned_zeros(len(stack) * size).reshape(-1, size // width, width), 0
-        for end in ends:
-            start, depth = max(0, end - width), end if lower else d
-            panels[:, at : at + depth, : end - start] = stack[:, start:end, :depth].mT
-            at += depth
-        shifts, offsets = np.zeros(d + width), _FIRST_MATRIX
+        panels, shifts, offsets = _aligned_zeros(count * size), np.zeros(d + width), _FIRST_MATRIX
+        _packer()(np.ascontiguousarray(matrices, np.float64), count, d, width, lower, panels)
         if shift is not None:
             shifts[:d] = shift
-        if len(stack) != 1:
-            offsets = np.arange(len(stack), dtype=np.int64).reshape(matrices.shape[:-2]) * size
-            offsets = np.broadcast_to(offsets, batch).flatten()
+        if count != 1:
+            starts = np.arange(count, dtype=np.int64).reshape(matrices.shape[:-2]) * size
+            offsets = np.broadcast_to(starts, batch).flatten()
         self.kernel = _kernel(width)
         self.layout = panels, offsets, shifts, len(offsets), d, lower
 
@@ -70,11 +63,36 @@ class Product:
 
 def _aligned_zeros(count: int) -> NDArray[np.float64]:
     """Zeros that start a cache line, since a vector that straddles two takes two loads."""
-    if count <= 256:  # Finding the address would cost more than it saves.
+    if count <= 2048:  # Finding the address would cost more than it saves.
         return np.zeros(count)
     space = np.zeros(count + 7)
     skip = -space.__array_interface__["data"][0] // 8 % 8
     return space[skip : skip + count]
+
+
+@cache
+def _packer() -> Callable[..., None]:
+    """A panel is `width` rows of a matrix, transposed.
+
+    The last rows are the longest in a triangle, so they come first, and the panel that is left
+    short is the cheapest.
+    """
+
+    def pack(matrices: Any, count: int, d: int, width: int, lower: bool, panels: Any) -> None:
+        at = 0
+        for number in range(count):
+            for end in range(d, 0, -width):
+                start = max(0, end - width)
+                for k in range(end if lower else d):
+                    for i in range(end - start):
+                        panels[at + i] = matrices[(number * d + start + i) * d + k]
+                    at += width
+
+    floats, count = ArrayData(types.float64), types.int64
+    kernel: Callable[..., None] = entry_point(
+        pack, floats, count, count, count, types.boolean, floats
+    )
+    return kernel
 
 
 def _from(memory: Memory, start: Lanes) -> Memory:

@@ -93,7 +93,14 @@ class MultivariateNormal:
             raise ValueError(f"rho must be from -1 to 1, got {r[~inside][0]}")
         unit = np.zeros((*r.shape, 2, 2))
         unit[..., 0, 0], unit[..., 1, 0], unit[..., 1, 1] = 1, r, np.sqrt((1 - r) * (1 + r))
-        return cls(mean, cholesky=unit * sigma[..., None])
+        try:
+            lower = unit * sigma[..., None]
+        except ValueError:
+            raise ValueError(
+                f"the batches of std and rho must broadcast together, got shapes "
+                f"{sigma.shape[:-1]} and {r.shape}"
+            ) from None
+        return cls(mean, cholesky=lower)
 
     @property
     def mean(self) -> Floats:

@@ -60,7 +60,10 @@ class AffineNormal:
         """Samples from the generator's next normals, one position a value."""
         if dtype is None and out is None and self.one_mean:
             # A small draw is mostly Python's overhead, so it calls the two kernels directly.
-            x = empty(self.shape if size is None else as_shape(size) + self.shape)
+            if type(size) is int and size >= 0:
+                x = empty((size, *self.shape))
+            else:
+                x = empty(self.shape if size is None else as_shape(size) + self.shape)
             if (count := x.size) <= TILE:
                 array_kernel(rng._bits._standard_normal, False)(rng._cursor, x, count, ())
                 self.product.kernel(x, x, count, 0, self.product.layout)
