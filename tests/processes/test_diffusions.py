@@ -91,6 +91,12 @@ def test_geometric_motion_is_the_exponential_of_brownian_motion():
     assert_array_equal(x[:, 0], x0)
 
 
+@pytest.mark.parametrize("more", [{}, {"x0": 0}, {"corr": CORR}])
+def test_geometric_motion_that_overflows_is_an_error(more):
+    with pytest.raises(ValueError, match="path 0 overflows at t=252"):
+        geometric_brownian([1, 252], 3, rng=1, drift=5, volatility=0.2, **more)
+
+
 @pytest.mark.parametrize("construction", CONSTRUCTIONS)
 def test_ornstein_uhlenbeck_is_exact_with_long_steps(construction):
     model = {"x0": 4, "rate": 3, "mean": -1, "volatility": 2, "construction": construction}
@@ -130,6 +136,8 @@ def test_memory_beyond_the_result_is_small(construction):
         (brownian, {"times": [1, 1]}, ValueError, "strictly increasing"),
         (brownian, {"times": [-1, 1]}, ValueError, "negative"),
         (brownian, {"times": [0, np.nan]}, ValueError, "times must be finite"),
+        (brownian, {"times": [np.nan]}, ValueError, "times must be finite"),
+        (brownian, {"times": [0, np.inf]}, ValueError, "times must be finite"),
         (brownian, {"times": 1.0}, ValueError, "1-D"),
         (brownian, {"times": np.array(["2020"], "M8[D]")}, TypeError, "real numbers"),
         (brownian, {"paths": -1}, ValueError, "paths"),

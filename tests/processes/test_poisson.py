@@ -46,6 +46,7 @@ def test_thinned_events_follow_the_rate():
     [
         (lambda t: 90 if t < 1 else 10, lambda t: np.where(t < 1, 90, 10)),
         (lambda t: 50 * math.sqrt(t), lambda t: 50 * np.sqrt(t)),
+        (lambda t: 9 + t.is_integer(), lambda t: np.full_like(t, 9)),
         (lambda t: 50, lambda t: np.full_like(t, 50)),
     ],
 )

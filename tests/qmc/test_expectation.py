@@ -59,3 +59,15 @@ def test_every_point_is_used_once_in_blocks_of_bounded_size():
 def test_bad_input_is_explained(change, error, message):
     with pytest.raises(error, match=message):
         expectation(**{"f": lognormal, "d": 16, "n": 16, "seed": 1} | change)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_error_bar_is_the_same_in_any_units(scale):
+    plain = expectation(lambda z: z[:, 0] ** 2, 1, 64, seed=1)
+    scaled = expectation(lambda z: scale * z[:, 0] ** 2, 1, 64, seed=1)
+    assert scaled.stderr / scale == pytest.approx(plain.stderr, rel=1e-12)
+
+
+def test_masked_values_are_not_averaged():
+    with pytest.raises(ValueError, match="masked"):
+        expectation(lambda z: np.ma.log(z[:, 0]), 1, 64, seed=1)

@@ -16,22 +16,23 @@ def time_grid(times: ArrayLike) -> Floats:
             f"times must be 1-D, such as numpy.linspace(0, 1, 253), got shape {grid.shape}"
         )
     grid = np.ascontiguousarray(grid, np.float64)
+    rising = grid[1:] > grid[:-1]  # Not beside a NaN.
+    if not len(grid) or (
+        np.count_nonzero(rising) == len(rising) and grid[0] >= 0 and grid[-1] < math.inf
+    ):
+        return grid
     require_finite("times", grid)
-    if np.count_nonzero(unsorted := grid[1:] <= grid[:-1]):
-        i = unsorted.argmax()
-        raise ValueError(
-            f"times must be strictly increasing, got {grid[i]} at [{i}] and then {grid[i + 1]}; "
-            "numpy.unique sorts them and drops repeats"
-        )
-    if len(grid) and grid[0] < 0:
+    if rising.all():
         raise ValueError(f"times must not be negative, as paths start at 0, got {grid[0]}")
-    return grid
+    i = rising.argmin()
+    raise ValueError(
+        f"times must be strictly increasing, got {grid[i]} at [{i}] and then {grid[i + 1]}; "
+        "numpy.unique sorts them and drops repeats"
+    )
 
 
 def number(name: str, value: float, least: float = -math.inf) -> float:
     """One finite real number that is `least` or more."""
-    if isinstance(value, float | int) and math.isfinite(value) and value >= least:
-        return float(value)
     return float(numbers(name, value, (), least))
 
 
@@ -39,6 +40,9 @@ def numbers(
     name: str, value: ArrayLike, shape: tuple[int, ...], least: float = -math.inf
 ) -> Floats:
     """Finite real numbers that are `least` or more, broadcast to `shape`."""
+    if isinstance(value, float | int) and math.isfinite(value) and value >= least:
+        # What broadcast_to gives, in a fifth of its time.
+        return np.ndarray(shape, np.float64, np.array(float(value)), 0, (0,) * len(shape))
     array = real_array(name, value).astype(np.float64)
     require_finite(name, array)
     if (array < least).any():

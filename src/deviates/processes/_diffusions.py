@@ -95,7 +95,12 @@ def geometric_brownian(
     growth = numbers("drift", drift, shape).flatten() - 0.5 * sigma * sigma
 
     def finish(w: Floats, rows: slice) -> None:
-        _exponentiate(w, grid, starts[rows].copy(), growth, sigma)
+        if not _exponentiate(w, grid, starts[rows].copy(), growth, sigma):
+            path, k, _ = np.argwhere(~np.isfinite(w))[0]
+            raise ValueError(
+                f"path {rows.start + path} overflows at t={grid[k]}; give times, drift and "
+                "volatility in one unit of time, and 5% as 0.05"
+            )
 
     return walk(grid, count, rng, construction, lower, finish=finish)
 
@@ -144,7 +149,8 @@ def ornstein_uhlenbeck(
 
 
 @njit(nogil=True, fastmath=False)
-def _exponentiate(w: Floats, times: Floats, starts: Floats, growth: Floats, sigma: Floats) -> None:
+def _exponentiate(w: Floats, times: Floats, starts: Floats, growth: Floats, sigma: Floats) -> bool:
+    """Turn Brownian paths into geometric ones, and say whether all are finite."""
     paths, length, components = w.shape
     flat = w.reshape(paths, length * components)
     for p in range(paths):
@@ -162,6 +168,10 @@ def _exponentiate(w: Floats, times: Floats, starts: Floats, growth: Floats, sigm
         for k in range(length):
             for j in range(components):
                 w[p, k, j] *= starts[p, j]
+    finite, values = True, w.reshape(w.size)
+    for i in range(len(values)):
+        finite &= abs(values[i]) < math.inf
+    return finite
 
 
 @njit(nogil=True, fastmath=False, error_model="numpy")

@@ -116,7 +116,7 @@ def _rates(rate: Callable[[Any], Any], times: Floats, bound: float) -> Floats:
     """The user's function at each time, checked."""
     try:
         values = rate(times.copy())
-    except (TypeError, ValueError):
+    except Exception:  # If arrays were not the cause, the calls below raise it again.
         values = None
     if np.shape(values) != times.shape:
         values = [rate(t) for t in times.tolist()]

@@ -1,6 +1,6 @@
 """The loop behind every Gaussian process here: Y[k] = decay[k] Y[k - 1] + scale[k] Z[k]."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -44,12 +44,13 @@ def walk(
         rows = max(rows, 8 * ROWS // components)
     noise = for_paths(rng, length * components, paths)
 
-    def work(numbers: Iterator[int]) -> None:
+    def work(numbers: Iterable[int]) -> None:
         buffer, held = np.empty(min(rows, paths) * span * components), -1
         for number in numbers:
             chosen = slice(number * rows, number * rows + rows)
             tile = result[chosen]
-            tile[:, :skipped] = 0
+            if skipped:
+                tile[:, 0] = 0
             for start in range(0, length, span):
                 if start != held:
                     decay, scale = coefficients(_lapses(times, skipped + start, span))
@@ -63,17 +64,20 @@ def walk(
             if finish:
                 finish(tile, chosen)
 
-    share(work, -(-paths // rows), noise.threads if paths > rows else 1)
+    if paths > rows:
+        share(work, -(-paths // rows), noise.threads)
+    elif paths:
+        work([0])
     return result[..., 0] if lower is None else result
 
 
 def _lapses(times: Floats, start: int, count: int) -> Floats:
     """The lengths of the steps that end at `count` times from number `start` on."""
     ends = times[start : start + count]
+    if start:
+        return ends - times[start - 1 : start - 1 + len(ends)]
     dt = ends.copy()
     dt[1:] -= ends[:-1]
-    if start:
-        dt[:1] -= times[start - 1]
     return dt
 
 

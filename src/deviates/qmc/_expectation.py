@@ -72,7 +72,9 @@ def expectation(
             first += len(z)
             total = total + _checked_sum(f(z), z)
         means.append(total / n)
-    mean, stderr = np.mean(means, axis=0), np.std(means, axis=0, ddof=1) / math.sqrt(replicates)
+    mean = np.mean(means, axis=0)
+    # Squares would underflow for the chance of a very rare event.
+    stderr = np.hypot.reduce(abs(means - mean)) / math.sqrt(replicates * (replicates - 1))
     return Estimate(mean, stderr) if mean.ndim else Estimate(mean.item(), stderr.item())
 
 
@@ -85,6 +87,8 @@ def _checked_sum(returned: ArrayLike, z: Floats) -> Any:
             f"f must return one value for each row of its argument, but for shape {z.shape} it "
             f"returned shape {values.shape}; coordinate j is z[:, j], and sums are over axis=1"
         )
+    if np.ma.is_masked(returned):
+        raise ValueError("f returned masked values; use numpy.ma.filled to say what they count as")
     if not (finite := np.isfinite(values)).all():
         index = np.unravel_index(finite.argmin(), values.shape)
         point = np.array2string(z[index[0]], threshold=8)
