@@ -18,7 +18,9 @@ from arviz_stats.base import array_stats
 import deviates
 from benchmarks.timing import Measured
 
-CHAINS, WARMUP, DRAWS, SEEDS, REPEATS = 4, 1000, 1000, 5, 2
+CHAINS, WARMUP, DRAWS, SEEDS = 4, 1000, 1000, 9
+# Each sampler repeats each seed's run for this long, so that all are timed with warm caches.
+REPEAT_SECONDS = 0.05
 SCALES = np.logspace(-1, 1, 100)
 EFFECTS = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
 ERRORS = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
@@ -99,7 +101,8 @@ def nanoseconds_per_effective_draw(runs):
     times, sizes = ({label: [] for label in runs} for _ in range(2))
     for seed in range(SEEDS):
         for label, run in runs.items():
-            for _ in range(REPEATS):
+            deadline = time.perf_counter() + REPEAT_SECONDS
+            while time.perf_counter() < deadline:
                 start = time.process_time_ns()
                 draws = run(seed)
                 times[label].append(time.process_time_ns() - start)

@@ -9,9 +9,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import carray, njit, types
 
 from deviates._compile import REMEMBERED, borrowed
+from deviates._lanes.runtime import scratch
 from deviates._linalg.covariance import Floats
 
 # How a trajectory ended: at full length, with the energy out of control, or outside the support.
@@ -64,9 +65,9 @@ def add_product(out: Any, weight: float, vector: Any, matrix: Any, d: int) -> No
         for j in range(d):
             out[j] += weight * matrix[0, j] * vector[j]
         return
-    for i in range(len(out)):
+    for i in range(d):
         term = weight * vector[i]
-        for j in range(len(out)):
+        for j in range(d):
             out[j] += term * matrix[i, j]
 
 
@@ -118,6 +119,8 @@ def iterator(logp_and_grad: Any, size: int) -> Any:
     than 0 is the dimension, for which the loops are then unrolled.
     """
 
+    new_vector = scratch(types.float64, size)
+
     def iterate(
         tunings: Any,
         vectors: Any,
@@ -133,6 +136,10 @@ def iterator(logp_and_grad: Any, size: int) -> Any:
         (here, slope, x, grad, z), (factor, transposed) = borrowed(vectors), borrowed(factors)
         draws, grads, logps, acceptances, counts, endings = borrowed(record)
         d = size or len(x)
+        if size:
+            # On the stack they alias nothing, and the density sees a constant length.
+            x, grad = carray(new_vector(), size), carray(new_vector(), size)
+            z = carray(new_vector(), size)
         for i in range(start, stop):
             if budget <= 0:
                 return i, 0
@@ -165,7 +172,7 @@ def iterator(logp_and_grad: Any, size: int) -> Any:
                 add_product(z, 0.5 * step, grad, factor, d)
                 rise = _kinetic(z, d) - logp - energy
                 if rise <= _RUNAWAY:
-                    acceptance = math.exp(min(-rise, 0.0))
+                    acceptance = math.exp(-rise) if rise > 0 else 1.0
                 else:
                     ending = UNSTABLE
             if uniforms[i, 2] < acceptance:
