@@ -16,7 +16,9 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
+# `particles` declares numpy<2, but runs on ours.
 bench: .venv/installed-bench
+	$(INSTALL) --no-deps particles
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ROWS)
 
 .venv/installed: pyproject.toml constraints.txt
