@@ -9,7 +9,7 @@ from deviates._extras import require
 
 require("dask", extra="dask")
 
-from deviates.dask.laws import (  # noqa: E402
+from deviates.dask._draws import (  # noqa: E402
     chisquare,
     exponential,
     gamma,
@@ -24,9 +24,11 @@ from deviates.dask.laws import (  # noqa: E402
     truncated_normal,
     uniform,
 )
+from deviates.dask._expectation import expectation  # noqa: E402
 
 __all__ = [
     "chisquare",
+    "expectation",
     "exponential",
     "gamma",
     "lognormal",

@@ -1,6 +1,7 @@
 """One draw as a graph of tasks, each of which fills its own box of the array."""
 
 import math
+import pickle
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +14,9 @@ from dask.layers import ArraySliceDep
 from dask.tokenize import tokenize
 from numpy.typing import DTypeLike, NDArray
 
-from deviates._fill import laws
 from deviates._fill.boxes import fill_box
 from deviates._fill.kernels import KEY, SALT, claim_kernel
+from deviates._fill.laws import Law
 from deviates._stream.counters import POSITIONS, Stream
 from deviates.random import default_rng
 from deviates.random._arguments import Shape, Size, result_shape
@@ -24,10 +25,9 @@ from deviates.random._draw import parts, plan
 
 @dataclass(frozen=True)
 class _Chunk:
-    """All that a task carries. A law holds compiled code, so it travels by name."""
+    """All that a task carries, apart from its box and the law's parameters."""
 
-    name: str
-    method: str
+    law: Law
     stream: Stream
     start: int
     whole: Shape
@@ -35,31 +35,37 @@ class _Chunk:
 
     def __call__(self, box: tuple[slice, ...], *given: Any) -> NDArray[Any]:
         out = np.empty([side.stop - side.start for side in box], self.dtype)
-        law, parameters, _, _ = plan(_law(self.name, self.method), given, None, None, out)
+        law, parameters, _, _ = plan(self.law, given, None, None, out)
         corner = [side.start for side in box] + [0] * (len(self.whole) - len(box))
         fill_box(law, self.stream, self.start, self.whole, corner, parts(out), parameters)
         return out
 
-
-def _law(name: str, method: str) -> laws.Law:
-    entry: laws.Law | dict[str, laws.Law] = getattr(laws, name.upper())
-    return entry[method] if isinstance(entry, dict) else entry
+    def __dask_tokenize__(self) -> bytes:
+        """Dask would otherwise look inside the law, whose kernels come and go."""
+        return pickle.dumps(self)
 
 
 def lazy_draw(
-    name: str, rng: Any, given: tuple[Any, ...], size: Size, chunks: Any, dtype: DTypeLike | None
+    laws: Law | dict[str, Law],
+    rng: Any,
+    given: tuple[Any, ...],
+    size: Size,
+    chunks: Any,
+    dtype: DTypeLike | None,
 ) -> da.Array:
-    """What the generator's method `name` would return. Every error comes before it moves.
+    """The generator's next values of a law, or of the one among `laws` that its method picks.
 
-    Only the values of a parameter that is itself a Dask array are left for the tasks to check.
+    Errors come before the generator moves, save those in the values of a parameter that is itself
+    a Dask array, which are left to the tasks.
     """
     rng = default_rng(rng)
-    law = _law(name, rng.method)
+    law = laws[rng.method] if isinstance(laws, dict) else laws
     given = tuple(p if isinstance(p, da.Array | float | int) else _eager(p) for p in given)
     shapes = [np.shape(p) for p in given]
     if any(math.isnan(sum(shape)) for shape in shapes):
         raise ValueError("a parameter has unknown chunk sizes; call its compute_chunk_sizes()")
     shape = result_shape(size, None, shapes) or ()
+    # Empty stand-ins for the Dask arrays, so that all but their values is checked now.
     nothing = (0, *[1] * len(shape))
     known = tuple(np.empty(nothing, p.dtype) if isinstance(p, da.Array) else p for p in given)
     kind = plan(law, known, None, dtype).dtype
@@ -77,8 +83,8 @@ def lazy_draw(
 
     cursor = rng._cursor
     start = claim_kernel()(cursor, math.prod(whole))
-    task = _Chunk(name, rng.method, (cursor.item(KEY), cursor.item(SALT)), start, whole, kind)
-    label = f"{name}-{tokenize(task, boxes.chunks, given)}"
+    task = _Chunk(law, (cursor.item(KEY), cursor.item(SALT)), start, whole, kind)
+    label = f"{law.family.name.lower()}-{tokenize(task, boxes.chunks, given)}"
     layer = blockwise(
         task, label, axes, *arguments, numblocks={p.name: p.numblocks for p in arrays}
     )
@@ -101,6 +107,11 @@ def _chunks(chunks: Any, shape: Shape, kind: np.dtype[Any], given: tuple[Any, ..
         lengths = normalize_chunks(chunks, shape, dtype=kind)
         if not all(min(axis) >= 0 and sum(axis) >= 0 for axis in lengths):
             raise ValueError("each length must be known, and 0 or more")
+    except MemoryError:
+        raise ValueError(
+            f"chunks={chunks!r} cuts shape {shape} into more chunks than Dask can list; "
+            "use larger chunks, or more axes"
+        ) from None
     except (TypeError, ValueError, ArithmeticError) as error:
         raise ValueError(f"chunks={chunks!r} does not suit shape {shape}: {error}") from None
     return lengths

@@ -6,15 +6,14 @@ from typing import Any, TypeAlias
 from dask.array import Array
 from numpy.typing import ArrayLike, DTypeLike
 
+from deviates._fill import laws
 from deviates.dask._graph import lazy_draw
 from deviates.random._arguments import Size
 
 DType: TypeAlias = DTypeLike | None
 
 
-def standard_normal(
-    rng: Any, size: Size = None, chunks: Any = "auto", dtype: DType = None
-) -> Array:
+def standard_normal(rng: Any, size: Size, chunks: Any = "auto", dtype: DType = None) -> Array:
     """Normal values of mean 0 and variance 1, made by the generator's `method`.
 
     Parameters
@@ -34,7 +33,7 @@ def standard_normal(
     >>> bool((lazy.compute() == deviates.default_rng(1).standard_normal((4, 6))).all())
     True
     """
-    return lazy_draw("standard_normal", rng, (), size, chunks, dtype)
+    return lazy_draw(laws.STANDARD_NORMAL, rng, (), size, chunks, dtype)
 
 
 def normal(
@@ -51,12 +50,12 @@ def normal(
     >>> normal(1, [0, 100], 2, size=(1000, 2), chunks=(300, 1)).mean(axis=0).compute().round()[1]
     np.float64(100.0)
     """
-    return lazy_draw("normal", rng, (loc, scale), size, chunks, dtype)
+    return lazy_draw(laws.NORMAL, rng, (loc, scale), size, chunks, dtype)
 
 
-def random(rng: Any, size: Size = None, chunks: Any = "auto", dtype: DType = None) -> Array:
+def random(rng: Any, size: Size, chunks: Any = "auto", dtype: DType = None) -> Array:
     """Uniform values in [0, 1)."""
-    return lazy_draw("random", rng, (), size, chunks, dtype)
+    return lazy_draw(laws.RANDOM, rng, (), size, chunks, dtype)
 
 
 def uniform(
@@ -69,7 +68,7 @@ def uniform(
     dtype: DType = None,
 ) -> Array:
     """Uniform values in [low, high)."""
-    return lazy_draw("uniform", rng, (low, high), size, chunks, dtype)
+    return lazy_draw(laws.UNIFORM, rng, (low, high), size, chunks, dtype)
 
 
 def truncated_normal(
@@ -84,7 +83,7 @@ def truncated_normal(
     dtype: DType = None,
 ) -> Array:
     """Normal values conditioned to lie in [low, high]. The bounds are in data units."""
-    return lazy_draw("truncated_normal", rng, (loc, scale, low, high), size, chunks, dtype)
+    return lazy_draw(laws.TRUNCATED_NORMAL, rng, (loc, scale, low, high), size, chunks, dtype)
 
 
 def lognormal(
@@ -97,14 +96,12 @@ def lognormal(
     dtype: DType = None,
 ) -> Array:
     """exp(mean + sigma Z) for a standard normal Z."""
-    return lazy_draw("lognormal", rng, (mean, sigma), size, chunks, dtype)
+    return lazy_draw(laws.LOGNORMAL, rng, (mean, sigma), size, chunks, dtype)
 
 
-def standard_exponential(
-    rng: Any, size: Size = None, chunks: Any = "auto", dtype: DType = None
-) -> Array:
+def standard_exponential(rng: Any, size: Size, chunks: Any = "auto", dtype: DType = None) -> Array:
     """Exponential values of mean 1."""
-    return lazy_draw("standard_exponential", rng, (), size, chunks, dtype)
+    return lazy_draw(laws.STANDARD_EXPONENTIAL, rng, (), size, chunks, dtype)
 
 
 def exponential(
@@ -116,7 +113,7 @@ def exponential(
     dtype: DType = None,
 ) -> Array:
     """Exponential values of mean `scale`."""
-    return lazy_draw("exponential", rng, (scale,), size, chunks, dtype)
+    return lazy_draw(laws.EXPONENTIAL, rng, (scale,), size, chunks, dtype)
 
 
 def rayleigh(
@@ -128,14 +125,14 @@ def rayleigh(
     dtype: DType = None,
 ) -> Array:
     """The length of a pair of normals whose standard deviation is `scale`."""
-    return lazy_draw("rayleigh", rng, (scale,), size, chunks, dtype)
+    return lazy_draw(laws.RAYLEIGH, rng, (scale,), size, chunks, dtype)
 
 
 def standard_gamma(
     rng: Any, shape: ArrayLike, size: Size = None, chunks: Any = "auto", dtype: DType = None
 ) -> Array:
     """Gamma values of mean `shape` and scale 1."""
-    return lazy_draw("standard_gamma", rng, (shape,), size, chunks, dtype)
+    return lazy_draw(laws.STANDARD_GAMMA, rng, (shape,), size, chunks, dtype)
 
 
 def gamma(
@@ -148,18 +145,18 @@ def gamma(
     dtype: DType = None,
 ) -> Array:
     """`scale * standard_gamma(shape)`."""
-    return lazy_draw("gamma", rng, (shape, scale), size, chunks, dtype)
+    return lazy_draw(laws.GAMMA, rng, (shape, scale), size, chunks, dtype)
 
 
 def chisquare(
     rng: Any, df: ArrayLike, size: Size = None, chunks: Any = "auto", *, dtype: DType = None
 ) -> Array:
     """Chi-square values with `df` degrees of freedom."""
-    return lazy_draw("chisquare", rng, (df,), size, chunks, dtype)
+    return lazy_draw(laws.CHISQUARE, rng, (df,), size, chunks, dtype)
 
 
 def standard_t(
     rng: Any, df: ArrayLike, size: Size = None, chunks: Any = "auto", *, dtype: DType = None
 ) -> Array:
     """Student's t values with `df` degrees of freedom."""
-    return lazy_draw("standard_t", rng, (df,), size, chunks, dtype)
+    return lazy_draw(laws.STANDARD_T, rng, (df,), size, chunks, dtype)

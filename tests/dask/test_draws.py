@@ -172,6 +172,7 @@ def test_a_task_uses_one_thread(monkeypatch):
         ({"size": 4, "chunks": -2}, ValueError, "chunks=-2"),
         ({"size": 4, "chunks": ((5, -1),)}, ValueError, "chunks="),
         ({"size": 4, "chunks": ((2, np.nan),)}, ValueError, "chunks="),
+        ({"size": 2**62, "chunks": 1}, ValueError, "more chunks than Dask can list"),
         ({"size": 4, "chunks": "big"}, ValueError, "chunks='big'"),
     ],
 )
