@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from deviates._linalg.covariance import Floats
 from deviates._linalg.product import Product
 
-# The principal components are a dense matrix: 800 MB at this size.
+# The principal components are a dense matrix, and finding them takes 2.4 GB at this size.
 MOST_PCA_STEPS = 10_000
 
 
