@@ -109,7 +109,7 @@ def test_ndtr():
 
 
 def test_log_ndtr():
-    worst = [0.38964952737194947, 0.775443479080748]
+    worst = [0.35087004163425595, 0.775443479080748]
     inputs = spread(-40, 39), spread(-1, 1), -every_size(float, 300), worst
     assert worst_ulps(on_array(log_ndtr), exact_log_ndtr, *inputs) <= 6
 

@@ -66,21 +66,34 @@ def test_every_method_that_we_override_is_covered():
     assert own - {"spawn", "multivariate_normal", "take_key"} == set(CALLS) == set(LAWS)
 
 
-@pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    # In float32, one law for each way of rounding.
+    [(name, "float64") for name in CALLS]
+    + [(name, "float32") for name in ("uniform", "lognormal", "gamma", "truncated_normal")],
+)
 def test_each_law_gives_pythons_values(name, dtype):
-    call = f"rng.{name}({CALLS[name]} dtype=np.{dtype}, size=size)"
-    compiled = njit(
-        function(
-            f"([rng.{name}({CALLS[name]} dtype=np.{dtype}) for _ in range(700)], {call})",
-            "rng, size",
-        )
-    )
+    def call(size):
+        return f"rng.{name}({CALLS[name]} dtype=np.{dtype}, size={size})"
+
+    compiled = njit(function(f"({call(None)}, {call(1300)}, {call(None)})"))
+    expected = function(call(1302))(default_rng(1))
+    first, many, last = compiled(rng := default_rng(1))
+    assert_array_equal(many, expected[1:-1], strict=True)
+    assert (first, last, rng.position) == (expected[0], expected[-1], 1302)
+
+
+@njit
+def changing_shapes(rng, shapes):
+    return [(rng.gamma(a, 0.1), rng.chisquare(a), rng.standard_t(a)) for a in shapes]
+
+
+@pytest.mark.parametrize("start", [0, 2**61 - 500, 2**63 - 1300])
+def test_shapes_that_change_with_every_draw(start):
+    shapes = np.append(10 ** np.random.default_rng(0).uniform(-1, 1, 400), [1e20, np.inf, np.nan])
     ours, python = default_rng(1), default_rng(1)
-    results = zip(compiled(ours, 1300), compiled.py_func(python, 1300), strict=True)
-    for result, expected in results:
-        assert_array_equal(result, expected, strict=True)
-    assert ours.position == python.position == 2000
+    ours.position = python.position = start
+    assert_array_equal(changing_shapes(ours, shapes), changing_shapes.py_func(python, shapes))
 
 
 @njit

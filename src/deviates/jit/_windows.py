@@ -11,22 +11,23 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import cfunc, types
+from numba import cfunc, njit, types
 from numpy.typing import NDArray
 
 from deviates._fill.kernels import KEY, SALT
 from deviates._fill.laws import STANDARD_NORMAL, Law
 from deviates._fill.runs import filler
-from deviates._fill.single import picker
 from deviates._lanes import F64, Lanes, Memory, compiled
 from deviates._stream.counters import POSITIONS
 from deviates._stream.families import Family
+from deviates.jit._shapeless import PAIRS, lone_picker
 
 # Code in users' disk caches has the layout below built in. Raise this with any change to it.
 LAYOUT = 1
 # The words of a window. All zeros is an empty one. VALUES and REFILL are addresses, STREAK counts
-# the refills in a row that ran on from the last, and NARROW says that the values are float32.
-START, COUNT, VALUES, REFILL, STREAK, NARROW, SHAPES = range(7)
+# the refills in a row that ran on from the last, NARROW says that the values are float32, and
+# HELD belongs to `lone_picker`, whose pairs follow the values in memory.
+START, COUNT, VALUES, REFILL, STREAK, NARROW, HELD, SHAPES = range(8)
 WORDS = SHAPES + 4
 # The value of position p is at p % CAPACITY, and no window crosses a multiple of it.
 CAPACITY = 512
@@ -68,7 +69,7 @@ def open_window(rng: Any, law: Law, single: bool) -> None:
     if law.family == Family.BOX_MULLER:
         law = STANDARD_NORMAL[rng.method]
     refill = _refill(law.family, law.sample, law.shapes, law.rejects, law.native32, single)
-    values = lookahead.values.setdefault(number, np.empty(CAPACITY + 8))
+    values = lookahead.values.setdefault(number, np.empty(CAPACITY + 2 * PAIRS + 8))
     aligned = -(-values.ctypes.data // 64) * 64
     lookahead.windows[number, [VALUES, NARROW, REFILL]] = aligned, law.native32, refill.address
 
@@ -89,10 +90,15 @@ def _set_shapes(window: Memory, shapes: tuple[Lanes, ...]) -> None:
 
 
 @compiled(types.CPointer(types.float64))
-def values_from(window: Memory, position: Lanes) -> Lanes:
-    """A pointer to the value of `position`."""
-    address = window[VALUES] + (position & (CAPACITY - 1)) * 8
+def _float_pointer(window: Memory, index: Lanes) -> Lanes:
+    address = window[VALUES] + index * 8
     return Lanes(window.builder, window.builder.inttoptr(address.value, F64.as_pointer()))
+
+
+@njit(inline="always")
+def values_from(window: Any, position: int) -> Any:
+    """A pointer to the value of `position`."""
+    return _float_pointer(window, position & (CAPACITY - 1))
 
 
 @cache
@@ -107,16 +113,18 @@ def _refill(
     if single and not native32:
         # Such a law is rounded to float32 after it is scaled, so its window keeps float64.
         law, single = replace(law, family=family + 1), False  # type: ignore[arg-type]
-    fill, value_at = filler(law, single), picker(law, single)
+    fill, value_at = filler(law, single), lone_picker(law, single)
 
     def refill(window: Any, cursor: Any, position: int, wanted: int, shapes: Any) -> None:
         gap = position - window[START] - window[COUNT]
-        runs_on = has_shapes(window, shapes) and 0 <= gap < _GAP
+        dense = 0 <= gap < _GAP
+        runs_on = dense and has_shapes(window, shapes)
         window[STREAK] = streak = min(window[STREAK] + 1, 2 * _SINGLY) if runs_on else 0
         stream, values = (cursor[KEY], cursor[SALT]), values_from(window, position)
         if streak < _SINGLY and wanted < _SINGLY:
             count = 1
-            values[0] = value_at(stream, position, shapes)
+            pairs, held = _float_pointer(window, CAPACITY), window[HELD]
+            values[0], window[HELD] = value_at(stream, position, shapes, pairs, held, dense)
         else:
             size = _LEAST_BULK << max(streak - _SINGLY, 0)
             count = max(wanted, size - position % size)
