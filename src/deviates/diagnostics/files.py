@@ -109,7 +109,7 @@ class _Column:
     def __init__(self, decimal_comma: bool) -> None:
         self.decimal_comma, self.started = decimal_comma, False
         self.header: list[str] = []
-        self.lines = 0
+        self.lines = self.gap = 0
 
     def parse(self, batch: str) -> list[float]:
         lines = batch.removesuffix("\n").split("\n")
@@ -130,8 +130,11 @@ class _Column:
         cell = line.strip(" \t,;")
         # A comma that touches the first digit may be a decimal mark with no 0 before it.
         cell = line.rstrip(" \t,;") if re.match(r",\d+\W*$", line) else cell
+        if cell == '""' and not self.started:
+            self.gap = number  # Harmless between a title and the column's name.
+            return None
         if _MISSING.fullmatch(cell):
-            raise ValueError(f"line {number}: {line!r} marks a missing value; remove it")
+            raise _missing(number, line)
         cell = cell.strip('"').strip().replace("\N{MINUS SIGN}", "-")
         if not cell or cell.startswith("#"):
             return None
@@ -146,10 +149,13 @@ class _Column:
         except ValueError:
             if self.started or _STARTS_LIKE_NUMBER.match(cell) or _MARKED_NUMBER.fullmatch(cell):
                 raise ValueError(f"line {number}: {line[:40]!r} {self._fault(cell)}") from None
+            self.gap = 0
             self.header.append(line)
             if len(self.header) > MOST_HEADER_LINES:
                 raise ValueError(self.no_numbers()) from None
             return None
+        if self.gap:
+            raise _missing(self.gap, '""')
         self.started = True
         return value
 
@@ -161,3 +167,7 @@ class _Column:
         if len(re.split(r"[\s,;|]+", cell)) > 1 and re.search(r"\d", cell):
             return "is not one number; keep one column, with no index, units or digit groups"
         return "is not a number" + ("" if self.started else "; if it is a header, start it with #")
+
+
+def _missing(number: int, line: str) -> ValueError:
+    return ValueError(f"line {number}: {line[:40]!r} is an empty or missing value; remove it")
