@@ -52,6 +52,11 @@ def test_out_may_overlap_the_input(shift):
     assert_array_equal(special.ndtri(x[4:204], out=x[shift : shift + 200]), expected)
 
 
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.int64])
+def test_integers_give_float64(dtype):
+    assert special.ndtr(np.ones(2, dtype)).dtype == np.float64
+
+
 def test_they_are_ufuncs_that_other_libraries_can_use():
     result = special.ndtr(pd.Series([0, 0], index=["a", "b"]))
     assert result.to_dict() == {"a": 0.5, "b": 0.5}

@@ -12,8 +12,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
-from deviates._fill.elementwise import real_array, ufunc
+from deviates._fill.elementwise import ufunc
 from deviates._lanes import F64, Lanes, fma, maximum, sqrt, where
+from deviates._linalg.covariance import real_array
 from deviates._math.floats import FRACTION_BITS, flip_sign
 from deviates._math.log import log, log_of_normal
 from deviates._math.sincos import sincos_quarters

@@ -101,6 +101,11 @@ def test_the_search_finds_a_peak_a_thousandth_as_wide_as_its_distance(centre):
     assert u_error(law, lambda x: 0.01 * peak.cdf(x) + 0.99 * ndtr(x)) <= 1e-10
 
 
+def test_a_given_ppf_tells_the_support():
+    assert InverseTransform(ppf=lambda u: -math.log1p(-u)).support == (0, np.inf)
+    assert InverseTransform(ppf=np.sqrt).ppf([0, 1]).tolist() == [0, 1]
+
+
 def test_a_jump_gives_its_exact_value():
     rain = InverseTransform(
         cdf=lambda x: np.where(x < 0, 0, 1 - 0.4 * np.exp(-x)), support=(0, np.inf)

@@ -312,6 +312,15 @@ def test_what_cannot_be_compiled_says_why(call, message):
         njit(function(call))(default_rng(1))
 
 
+def test_position_cannot_be_set():
+    @njit
+    def skip(rng):
+        rng.position = 3
+
+    with pytest.raises(TypingError, match="set it in Python"):
+        skip(default_rng(1))
+
+
 def test_a_loop_counts_no_references():
     """Each count is an atomic operation, which costs ten times the draw."""
 

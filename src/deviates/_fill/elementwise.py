@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from numba import cfunc, types
 from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
-from numpy.typing import NDArray
 
 from deviates._lanes import Lanes, Memory, compiled, where
 from deviates._lanes.runtime import scratch
@@ -40,9 +39,9 @@ def ufunc(
     formula: Callable[..., tuple[Lanes, ...]], takes: int, gives: int, name: str, doc: str = ""
 ) -> np.ufunc:
     """Compile a formula for float32 and float64. Results are rounded to the input's dtype."""
-    loops = [_loop(formula, takes, gives, element) for element in (types.float32, types.float64)]
+    loops = [_loop(formula, takes, gives, element) for element in (types.float64, types.float32)]
     addresses, data = (c_void_p * 2)(*(loop.address for loop in loops)), (c_void_p * 2)()
-    codes = bytes([np.dtype(kind).num for kind in "fd" for _ in range(takes + gives)])
+    codes = bytes([np.dtype(kind).num for kind in "df" for _ in range(takes + gives)])
     texts = name.encode(), doc.encode()
     _borrowed.append((loops, addresses, data, codes, texts))
     made: np.ufunc = _from_func_and_data(
@@ -95,14 +94,3 @@ def _loop(formula: Callable[..., tuple[Lanes, ...]], takes: int, gives: int, ele
     counts, pointers = types.CPointer(types.intp), types.CPointer(types.CPointer(element))
     signature = types.none(pointers, counts, counts, types.voidptr)
     return cfunc(signature, fastmath=False, error_model="numpy")(loop)
-
-
-def real_array(name: str, value: Any) -> NDArray[Any]:
-    """A user's argument as a plain array of real numbers."""
-    array = np.asarray(value)
-    if array.dtype.kind not in "fiub":
-        found = f"an array of {array.dtype}" if array.ndim else repr(value)
-        raise TypeError(f"{name} must be a real number or an array of them, got {found}")
-    if array is not value and np.ma.is_masked(value):
-        raise TypeError(f"{name} has masked values; pass its filled() or compressed() form")
-    return array

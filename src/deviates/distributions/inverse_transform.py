@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from deviates._fill.arrays import BUFFERED_PIECE
-from deviates._fill.elementwise import real_array
 from deviates._fill.threads import share
+from deviates._linalg.covariance import real_array
 from deviates._noise import Source, for_samples
 from deviates.distributions._inversion.cumulative import Rescaled, require_rising
 from deviates.distributions._inversion.density import Integral
@@ -86,6 +86,7 @@ class InverseTransform:
             if normalize:
                 raise ValueError("normalize=True needs a cdf or a pdf; a ppf cannot be cut off")
             self._quantiles = _GivenQuantiles(function, self._support)
+            self._support = self._quantiles.ends
         else:
             probe = np.clip(np.linspace(-1, 1, 3) + min(max(0.0, low), high), low, high)
             kind = Integral if name == "pdf" else Rescaled
@@ -175,6 +176,12 @@ class _GivenQuantiles:
         self.ppf, self.support = OnArrays(ppf, "ppf", np.array([0.25, 0.5, 0.75])), support
         x = self(u.copy())
         require_rising("ppf", "u", u, x, slack=1e-9 * float(np.median(np.abs(x))))
+        # A formula may be undefined at the very ends, and then the support stands.
+        low, high = self.ppf(np.array([0.0, 1.0])).tolist()
+        self.ends = (
+            low if support[0] <= low <= x[0] else support[0],
+            high if x[-1] <= high <= support[1] else support[1],
+        )
 
     def __call__(self, u: Floats) -> Floats:
         x, (low, high) = self.ppf(u), self.support

@@ -14,7 +14,7 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
-from numba.extending import infer_getattr, lower_builtin, lower_getattr
+from numba.extending import infer_getattr, lower_builtin, lower_getattr, lower_setattr
 from numba.np.numpy_support import is_nonelike
 
 from deviates._fill.kernels import KEY, POSITION, SALT, claim
@@ -40,6 +40,11 @@ class _Attributes(AttributeTemplate):  # type: ignore[misc]
 @lower_getattr(GeneratorType, "position")
 def _position(context: Any, builder: Any, _: Any, rng: Any) -> Any:
     return builder.load(cgutils.gep(builder, parts(context, builder, rng)[0], POSITION))
+
+
+@lower_setattr(GeneratorType, "position")
+def _set_position(*_: Any) -> None:
+    raise TypingError("position can only be read in compiled code; set it in Python")
 
 
 @cache

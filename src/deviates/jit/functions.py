@@ -15,12 +15,12 @@ from numba.core.errors import TypingError
 from numba.extending import overload
 
 from deviates._lanes import F64, Lanes, compiled
+from deviates._lanes.rare_call import by_call
 from deviates._math import exp as _exp
 from deviates._math import log as _log
 from deviates._math import normal_quantile, radians
 from deviates._math.floats import Formula, Seldom
 from deviates.jit._options import INLINED
-from deviates.jit._rare_call import by_call
 
 
 def exp(x: float) -> float:

@@ -4,22 +4,22 @@ LLVM vectorises a branch by computing both sides. It does otherwise for a call t
 has masked vector variants, which can then skip the work when no lane needs it.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils
 
-from deviates._lanes import U32, Lanes, rarely
-from deviates._math.floats import Formula, by_branch
+from deviates._lanes.operators import U32, Lanes, _on_gpu, rarely
 
 _WIDTHS = (2, 4, 8, 16)
 
 
-def by_call(condition: Lanes, formula: Formula, x: Lanes, usual: Lanes) -> Lanes:
-    """The `Seldom` for one lane in a user's loop. `formula` is a module's own function."""
+def by_call(condition: Lanes, formula: Callable[[Lanes], Lanes], x: Lanes, usual: Lanes) -> Lanes:
+    """`where(condition, formula(x), usual)` on one lane. The formula's name must be unique."""
     builder, name = x.builder, f"deviates{formula.__name__}"
-    if builder.module.triple.startswith("nvptx"):
-        return by_branch(condition, formula, x, usual)
+    if _on_gpu(builder):
+        return rarely(condition, lambda: formula(x), usual)
 
     kind = x.value.type
     scalar, inside = _define(builder.module, name, kind, [kind])
