@@ -10,7 +10,7 @@ from numba import types
 import deviates
 from deviates import jit
 from deviates._fill.laws import METHODS, NORMAL, RANDOM
-from deviates._lanes import operators
+from deviates._lanes import nvvm
 from deviates.cuda._body import Variant, thread_body
 from deviates.cuda._device import kernel_function
 
@@ -78,7 +78,7 @@ def test_strides_array_parameters_and_float16(cuda):
 
 
 def test_the_check_catches_plain_multiplies(cuda, monkeypatch):
-    monkeypatch.delitem(operators._NVVM, "fmul")
+    monkeypatch.delitem(nvvm._NAMES, "fmul")
     monkeypatch.setattr("deviates.cuda._device.thread_body", thread_body.__wrapped__)
     assert "mul.f32" in inexact(of_kernel(cuda, dense(NORMAL["box-muller"], 4)))
 

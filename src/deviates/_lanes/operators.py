@@ -7,12 +7,11 @@ from typing import Any, TypeAlias, Union
 
 from llvmlite import ir
 
+from deviates._lanes import nvvm
+
 U16, U32, U64 = map(ir.IntType, (16, 32, 64))
 F32, F64 = ir.FloatType(), ir.DoubleType()
-
-# NVVM fuses a plain multiply with the next add, and approximates under a caller's fastmath.
-# It does neither to its own intrinsics, which name their rounding. It lacks LLVM's fabs.
-_NVVM = {"fmul": "mul.rn", "fdiv": "div.rn", "sqrt": "sqrt.rn", "fma": "fma.rn", "fabs": "fabs"}
+_on_gpu = nvvm.on_gpu
 
 Operand: TypeAlias = Union["Lanes", float]
 _Operator: TypeAlias = Callable[["Lanes", Operand], "Lanes"]
@@ -23,15 +22,15 @@ def vector_type(element: Any, width: int) -> Any:
     return element if width == 1 else ir.VectorType(element, width)
 
 
+def _instruction(builder: Any, name: str, values: Sequence[Any]) -> Lanes:
+    return Lanes(builder, nvvm.substitute(builder, name, values) or getattr(builder, name)(*values))
+
+
 def _arithmetic(on_words: str, on_floats: str = "", *, reflected: bool = False) -> _Operator:
     def apply(self: Lanes, other: Operand) -> Lanes:
         name = on_floats if self.is_float else on_words
         values = aligned(other, self) if reflected else aligned(self, other)
-        if name in _NVVM and _on_gpu(self.builder):
-            return _nvvm(self.builder, name, values)
-        if name == "mul" and _on_gpu(self.builder) and all(map(_is_narrow, values)):
-            return _wide_product(self.builder, values)
-        return Lanes(self.builder, getattr(self.builder, name)(*values))
+        return _instruction(self.builder, name, values)
 
     return apply
 
@@ -103,9 +102,7 @@ class Lanes:
         return Lanes(self.builder, emit(self.value, vector_type(element, self.width)))
 
     def __neg__(self) -> Lanes:
-        if _on_gpu(self.builder):  # NVVM reads LLVM 7, which has no fneg.
-            return -0.0 - self
-        return Lanes(self.builder, self.builder.fneg(self.value))
+        return _instruction(self.builder, "fneg", [self.value])
 
     def __abs__(self) -> Lanes:
         return _elementwise("fabs", self)
@@ -176,39 +173,11 @@ def joined(singles: Sequence[Lanes]) -> Lanes:
     return Lanes(builder, value)
 
 
-def _on_gpu(builder: Any) -> bool:
-    return bool(builder.module.triple.startswith("nvptx"))
-
-
-def _nvvm(builder: Any, name: str, values: Sequence[Any]) -> Lanes:
-    """One of NVVM's own operations, lane by lane, for they take no vectors."""
-    results = []
-    for lane in zip(*(split(Lanes(builder, value)) for value in values), strict=True):
-        intrinsic = f"llvm.nvvm.{_NVVM[name]}.{'d' if lane[0].size == 64 else 'f'}"
-        result = call(builder, intrinsic, lane[0].element, [x.value for x in lane])
-        results.append(Lanes(builder, result))
-    return joined(results)
-
-
-def _is_narrow(value: Any) -> bool:
-    """Whether this is one 64-bit word that is plainly below 2^32: a constant, or masked by one."""
-    if isinstance(value, ir.Constant):
-        return bool(value.type == U64 and value.constant < 1 << 32)
-    return getattr(value, "opname", "") == "and" and any(map(_is_narrow, value.operands))
-
-
-def _wide_product(builder: Any, values: Sequence[Any]) -> Lanes:
-    """32 by 32 bits in one instruction. NVVM's own choice takes two in each round of Philox."""
-    multiply = ir.InlineAsm(ir.FunctionType(U64, [U32, U32]), "mul.wide.u32 $0, $1, $2;", "=l,r,r")
-    words = [builder.trunc(value, U32) for value in values]
-    return Lanes(builder, builder.call(multiply, words, attrs=("readnone", "nounwind")))
-
-
 def _elementwise(name: str, *operands: Operand) -> Lanes:
     builder = next(operand.builder for operand in operands if isinstance(operand, Lanes))
     values = aligned(*operands)
-    if name in _NVVM and _on_gpu(builder):
-        return _nvvm(builder, name, values)
+    if result := nvvm.substitute(builder, name, values):
+        return Lanes(builder, result)
     name = f"llvm.{name}.{suffix(Lanes(builder, values[0]))}"
     return Lanes(builder, call(builder, name, values[0].type, values))
 
