@@ -2,7 +2,8 @@
 
     PYTHONPATH=src python -m benchmarks.gpu
 
-Needs NumPy, SciPy, Numba, numba-cuda, CuPy and torch. The exit status is 1 if any value is wrong.
+Needs NumPy below 2.5, SciPy, Numba, numba-cuda, CuPy and torch. The exit status is 1 if any value
+is wrong, and 2 if something is missing.
 """
 
 import argparse
@@ -52,10 +53,10 @@ def checks(cupy, torch):
     yield "normal_at in a kernel", np.array_equal(out.copy_to_host(), expected)
 
 
-def contenders(cupy, torch, count, dtype):
+def contenders(curand, torch, count, dtype):
     """Calls that fill the same memory, on the default stream."""
     tensor = torch.empty(count, dtype=getattr(torch, dtype), device="cuda")
-    rng, curand = deviates.default_rng(1), cupy.cuda.curand
+    rng = deviates.default_rng(1)
     generate = curand.generateNormal if dtype == "float32" else curand.generateNormalDouble
 
     def through_curand(engine):
@@ -96,6 +97,8 @@ def main():
         deviates.cuda.random(1, 1)
         import cupy
         import torch
+
+        curand = cupy.cuda.curand  # Loads the library, which CuPy's wheel does not bring.
     except (ImportError, RuntimeError) as error:
         parser.exit(2, f"{error}\n")
 
@@ -110,7 +113,7 @@ def main():
     verdicts = []
     for power in sorted(powers):
         for dtype in golden.DTYPES:
-            times = best_seconds(torch, contenders(cupy, torch, 1 << power, dtype))
+            times = best_seconds(torch, contenders(curand, torch, 1 << power, dtype))
             size, ours = np.dtype(dtype).itemsize << power, times["deviates"]
             for name, seconds in times.items():
                 print(

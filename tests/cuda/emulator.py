@@ -30,7 +30,6 @@ class Emulator:
     def __init__(self):
         self.log = []
         self.config = SimpleNamespace(ENABLE_CUDASIM=False)
-        self.devicearray = SimpleNamespace(is_cuda_ndarray=lambda x: type(x) is DeviceArray)
 
     def is_available(self):
         return True

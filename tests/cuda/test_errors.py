@@ -8,6 +8,8 @@ import deviates.cuda
 from deviates.cuda import _device
 from tests.cuda.emulator import DeviceArray
 
+REAL_KERNEL = _device._kernel
+
 
 def assert_refused(error, message, **arguments):
     rng = deviates.default_rng(1)
@@ -71,6 +73,12 @@ def test_a_failure_to_compile_leaves_the_position(emulator, monkeypatch):
 
     monkeypatch.setattr(_device, "_kernel", broken)
     assert_refused(RuntimeError, "no such architecture", size=5)
+
+
+def test_a_numpy_too_new_for_numba_cuda_is_named(emulator, monkeypatch):
+    monkeypatch.setattr(_device, "_kernel", REAL_KERNEL)
+    emulator.jit = lambda *_, **__: np.removed_function
+    assert_refused(ImportError, r'numpy\.removed_function.*"numpy<2\.5"', size=5)
 
 
 def test_the_end_of_the_stream_launches_nothing(emulator):

@@ -11,42 +11,55 @@ import deviates.cuda
 from tests.cuda.emulator import DeviceArray
 
 
-class Foreign(DeviceArray):
-    """An array that is not Numba's."""
-
+class Tensor(DeviceArray):
     device = "cuda:0"
+    is_conj = is_neg = staticmethod(lambda: False)
 
 
-@pytest.mark.parametrize(
-    ("kind", "stream", "log"),
-    [
-        (Foreign, 1, [("launch", 1)]),
-        (Foreign, 2, [("launch", 2)]),
-        (Foreign, 0xABC0, [("launch", 0xABC0)]),
-        (Foreign, None, [("launch", 0), ("wait", 0)]),
-        (DeviceArray, None, [("launch", 0)]),
-    ],
-)
-def test_work_goes_on_the_stream_that_out_names_or_is_waited_for(emulator, kind, stream, log):
-    deviates.cuda.standard_normal(1, out=kind(np.empty(4), stream=stream))
-    assert emulator.log == log
-
-
-@pytest.mark.parametrize("handle", [0, 0xABC0])
-def test_a_tensor_uses_torchs_current_stream_and_tells_autograd(emulator, monkeypatch, handle):
-    changed = []
+@pytest.fixture
+def torch(monkeypatch):
+    stream, changed = SimpleNamespace(cuda_stream=0), []
     torch = SimpleNamespace(
-        Tensor=Foreign,
-        cuda=SimpleNamespace(current_stream={"cuda:0": SimpleNamespace(cuda_stream=handle)}.get),
+        Tensor=Tensor,
+        cuda=SimpleNamespace(current_stream={"cuda:0": stream}.get),
         autograd=SimpleNamespace(graph=SimpleNamespace(increment_version=changed.append)),
     )
     monkeypatch.setitem(sys.modules, "torch", torch)
-    out = deviates.cuda.standard_normal(1, out=Foreign(np.empty(4)))
+    return stream, changed
+
+
+@pytest.mark.parametrize("stream", [1, 2, 0xABC0])
+def test_work_goes_on_the_stream_that_out_names(emulator, stream):
+    deviates.cuda.standard_normal(1, out=DeviceArray(np.empty(4), stream=stream))
+    assert emulator.log == [("launch", stream)]
+
+
+# The interface forbids 0, but Numba gives it for an array on its `default_stream()`.
+@pytest.mark.parametrize("out", [None, *(DeviceArray(np.empty(4), stream=s) for s in (None, 0))])
+def test_an_array_that_names_no_stream_is_ready_on_return(emulator, out):
+    deviates.cuda.standard_normal(1, 4, out=out)
+    assert emulator.log == [("launch", 0), ("wait", 0)]
+
+
+@pytest.mark.parametrize("handle", [0, 0xABC0])
+def test_a_tensor_uses_torchs_current_stream_and_tells_autograd(emulator, torch, handle):
+    stream, changed = torch
+    stream.cuda_stream = handle
+    out = deviates.cuda.standard_normal(1, out=Tensor(np.empty(4)))
     assert (emulator.log, changed) == ([("launch", handle)], [out])
 
 
+@pytest.mark.parametrize("flag", ["is_conj", "is_neg"])
+def test_a_tensor_that_flips_signs_when_read_is_refused(emulator, torch, flag):
+    rng, out = deviates.default_rng(1), Tensor(np.empty(4, complex))
+    setattr(out, flag, lambda: True)
+    with pytest.raises(ValueError, match="conjugate or negated view"):
+        deviates.cuda.standard_normal(rng, out=out)
+    assert (rng.position, emulator.log) == (0, [])
+
+
 def test_uploaded_parameters_arrive_before_the_launch_and_outlive_it(emulator):
-    deviates.cuda.normal(1, 1 + 2j, out=Foreign(np.empty(4, complex), stream=8))
+    deviates.cuda.normal(1, 1 + 2j, out=DeviceArray(np.empty(4, complex), stream=8))
     assert emulator.log == [("wait", 0), ("launch", 8), ("wait", 8)]
 
 

@@ -59,17 +59,19 @@ def upload(array: NDArray[np.float64]) -> Any:
 @contextmanager
 def queue_of(out: Any, layout: Layout) -> Iterator[Any]:
     """Select the GPU that holds `out`, and give the CUDA stream on which to write to it."""
-    cuda, handle = _cuda(), layout.stream
+    cuda, handle = _cuda(), layout.stream or None
     torch = sys.modules.get("torch")
     if torch and isinstance(out, torch.Tensor):
+        if out.is_conj() or out.is_neg():  # The interface does not say so.
+            raise ValueError("out is a conjugate or negated view; pass a clone of it")
         # Torch names no stream in its interface, and orders all its work on the current one.
         handle = torch.cuda.current_stream(out.device).cuda_stream
         torch.autograd.graph.increment_version(out)
     with _gpu_holding(layout.address):
         queue = cuda.external_stream(handle) if handle else cuda.default_stream()
         yield queue
-        # Numba's arrays are then on the default stream. Another owner might go on with any.
-        if handle is None and not cuda.devicearray.is_cuda_ndarray(out):
+        # An array that names no stream tells its readers, on any stream, that it is ready.
+        if handle is None:
             queue.synchronize()
 
 
@@ -101,8 +103,16 @@ def kernel_function(variant: Variant) -> Callable[..., None]:
 
 @cache
 def _kernel(variant: Variant, _capability: tuple[int, int]) -> Any:
-    # Without link-time optimisation, what runs is the PTX that the tests read.
-    return _cuda().jit(variant.signature, fastmath=False, lto=False)(kernel_function(variant))
+    try:
+        # Without link-time optimisation, what runs is the PTX that the tests read.
+        return _cuda().jit(variant.signature, fastmath=False, lto=False)(kernel_function(variant))
+    except AttributeError as error:
+        if error.obj is not np:
+            raise
+        raise ImportError(
+            f"numba-cuda needs numpy.{error.name}, which NumPy {np.__version__} lacks; "
+            'upgrade numba-cuda, or run pip install "numpy<2.5"'
+        ) from error
 
 
 def launcher(variant: Variant, blocks: int, queue: Any) -> Callable[..., None]:
