@@ -145,7 +145,28 @@ def rebinds_it(x, out, stiffness):
     out = -stiffness * x  # noqa: F841
 
 
-@pytest.mark.parametrize("force", [returns_it, rebinds_it])
+def adds_to_a_copy(x, out, _):
+    out = out - x
+
+
+def scales_a_copy(x, out, _):
+    out[:] = x
+    out = -out
+
+
+def test_a_force_may_work_in_place_or_through_a_view():
+    def in_place(x, out, _):
+        out -= x
+        out = out.reshape(-1)
+        out *= 2
+
+    def plain(x, out, _):
+        out[:] = -2 * x
+
+    np.testing.assert_array_equal(simulate(force=in_place).x, simulate(force=plain).x)
+
+
+@pytest.mark.parametrize("force", [returns_it, rebinds_it, adds_to_a_copy, scales_a_copy])
 def test_a_force_that_never_fills_its_output_is_refused(force):
     with pytest.raises(TypeError, match=f"{force.__name__}.* unfilled"):
         simulate(force=force, x0=np.zeros((2, 3)))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from deviates._linalg.covariance import Floats, real_array, require_finite
+from deviates._linalg.product import _aligned_zeros
 from deviates._scalars import magnitude
 
 
@@ -22,17 +23,13 @@ def state(name: str, value: ArrayLike) -> Floats:
     given = real_array(name, value)
     require_system(f"the shape of {name}", given.shape)
     require_finite(name, given)
-    copy = aligned_zeros(given.shape)
+    copy = zeros(given.shape)
     copy[...] = given
     return copy
 
 
-def aligned_zeros(shape: tuple[int, ...]) -> Floats:
-    """Zeros that start on a cache line, so that no vector of them straddles two."""
-    size = shape[0] * shape[1]
-    spare = np.zeros(size + 7)
-    start = -spare.ctypes.data % 64 // 8
-    return spare[start : start + size].reshape(shape)
+def zeros(shape: tuple[int, ...]) -> Floats:
+    return _aligned_zeros(shape[0] * shape[1]).reshape(shape)
 
 
 def inverse_roots(mass: Any, shape: tuple[int, ...]) -> float | Floats:

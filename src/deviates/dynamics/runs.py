@@ -1,6 +1,5 @@
 """Runs of a system under a user's force and a thermostat."""
 
-import dis
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,13 +8,14 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from deviates._compile import REMEMBERED, borrowed, compile_function, prepare_args
+from deviates._compile import REMEMBERED, borrowed, prepare_args
 from deviates._linalg.covariance import Floats
 from deviates._progress import paced, progress_bar
 from deviates._scalars import whole_number
 from deviates.dynamics._bath import Bath, new_tile
+from deviates.dynamics._force import first_forces
 from deviates.dynamics._steps import Thermostat, andersen_thermostat, langevin_thermostat, root_at
-from deviates.dynamics._system import aligned_zeros, inverse_roots, state
+from deviates.dynamics._system import inverse_roots, state, zeros
 from deviates.dynamics.velocities import thermal
 from deviates.random import default_rng
 
@@ -148,16 +148,13 @@ def _run(
     args: tuple[Any, ...],
     progress: bool,
 ) -> Run:
-    steps, args, roots = (
-        whole_number("steps", steps),
-        prepare_args(args),
-        inverse_roots(mass, x.shape),
-    )
+    steps, args = whole_number("steps", steps), prepare_args(args)
+    roots = inverse_roots(mass, x.shape)
     every = 0 if save_every is None else whole_number("save_every", save_every, 1)
-    v = aligned_zeros(x.shape) if v0 is None else state("v0", v0)
+    v = zeros(x.shape) if v0 is None else state("v0", v0)
     if v.shape != x.shape:
         raise ValueError(f"v0 must have the shape of x0, {x.shape}, got {v.shape}")
-    force, f = _first_forces(force, x, args)
+    force, f = first_forces(force, x, args)
     frames = steps // every if every else 0
     run = Run(x, v, np.empty((frames, *x.shape)), np.empty(frames))
 
@@ -178,27 +175,6 @@ def _run(
             report(len(piece))
     _require_finite(v, steps)
     return run
-
-
-def _first_forces(force: Callable[..., Any], x: Floats, args: Any) -> tuple[Any, Floats]:
-    """The compiled `force` and its value at `x`, unless it forgets to fill its output."""
-    f = aligned_zeros(x.shape)
-    compiled = compile_function(force, "force", x, f, *args).function
-    result = compiled(x, f, *args)
-    returned_instead = np.shape(result) == f.shape and result is not f and not f.any()
-    if returned_instead or _only_rebinds_output(compiled.py_func.__code__):
-        raise TypeError(
-            f"force ({compiled.__name__}) leaves its second argument unfilled; "
-            "write `out[:] = forces`, not `return forces` or `out = forces`"
-        )
-    return compiled, f
-
-
-@lru_cache(REMEMBERED)
-def _only_rebinds_output(code: Any) -> bool:
-    out = code.co_varnames[1:2]
-    uses = (i.opname for i in dis.get_instructions(code) if (i.argval,) == out)
-    return next(uses, "") == "STORE_FAST"
 
 
 def _require_finite(values: Floats, step: int) -> None:
