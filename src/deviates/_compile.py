@@ -18,9 +18,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit, typeof, types
+from numba.core.dispatcher import Dispatcher
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.core.registry import cpu_target
-from numba.extending import intrinsic, is_jitted
+from numba.extending import intrinsic
 
 # Entries in each cache of compiled code, here and in the modules that build kernels on it.
 REMEMBERED = 128
@@ -104,7 +105,7 @@ class _Held:
 
 
 def _source(function: Any) -> FunctionType:
-    return function.py_func if is_jitted(function) else function  # type: ignore[no-any-return]
+    return function.py_func if isinstance(function, Dispatcher) else function  # type: ignore[no-any-return]
 
 
 def _in_library(module: str | None) -> bool:
@@ -113,7 +114,7 @@ def _in_library(module: str | None) -> bool:
 
 def _is_users(value: object) -> bool:
     """Whether this is a function that we compile from its source."""
-    if is_jitted(value):
+    if isinstance(value, Dispatcher):
         return not _in_library(value.__module__)
     if not isinstance(value, FunctionType):
         return False
@@ -159,7 +160,7 @@ def _present(namespace: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any
 
 
 def _options(function: Any) -> dict[str, Any]:
-    if not is_jitted(function):
+    if not isinstance(function, Dispatcher):
         return {"boundscheck": True}
     return {**_present(function.targetoptions, _KEPT_OPTIONS), "locals": dict(function.locals)}
 

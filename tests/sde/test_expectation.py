@@ -83,6 +83,12 @@ def test_a_payoff_may_take_args_and_saved_times_and_give_several_numbers():
     np.testing.assert_allclose(expectation(several, *model, **options), expected, rtol=1e-12)
 
 
+def test_args_replace_the_defaults_that_have_their_names_and_no_others():
+    assert price(lambda path, growth=9.0, volatility=9.0: volatility).mean == 0.2
+    own = price(lambda path, low=8.0, high=9.0: (high, np.where(low < high, True, False)))
+    assert list(own.mean) == [9, 1]
+
+
 def test_no_bit_depends_on_threads():
     assert (
         len({price(paths=200_000, rng=deviates.default_rng(1, threads=n)) for n in (1, 2, 5)}) == 1

@@ -119,7 +119,7 @@ def test_a_path_does_not_depend_on_the_count_of_paths_or_threads(steps):
         np.testing.assert_array_equal(few, many[:paths])
 
 
-@pytest.mark.parametrize("paths", [3, 50, 130])
+@pytest.mark.parametrize("paths", [1, 3, 50, 130])
 @pytest.mark.parametrize("save", ["all", "last", [0, 7, 14, 15]])
 def test_long_paths_are_the_same_in_spans(paths, save, monkeypatch):
     whole = coupled(grid(101), paths, rng=1, corr=CORR, save=save)
@@ -134,6 +134,22 @@ def test_long_paths_are_the_same_in_spans(paths, save, monkeypatch):
 def test_save_indexes_the_times(save):
     expected = coupled(grid(20), 70, rng=1)[:, list(save) if isinstance(save, tuple) else save]
     np.testing.assert_array_equal(coupled(grid(20), 70, rng=1, save=save), expected, strict=True)
+
+
+def test_functions_may_use_np_where():
+    x = geometric(drift=lambda x, t, growth, _: np.where(t < 2, growth * x, 0.0))
+    np.testing.assert_array_equal(x, geometric())
+
+
+def test_arrays_in_args_cannot_be_scratch_space_that_threads_would_race_for():
+    def drift(x, t, spaces):
+        spaces[0][0] = x
+        return spaces[0].sum()
+
+    space = np.zeros(2)
+    with pytest.raises(TypeError, match=r"drift.*setitem\(readonly"):
+        geometric(drift=drift, args=((space,),))
+    assert space.flags.writeable
 
 
 def test_each_call_takes_one_position_and_new_noise():
@@ -182,6 +198,8 @@ def test_ctrl_c_ends_a_long_path_midway(threads, monkeypatch):
         ({"scheme": "milstein", "x0": (1, 2)}, ValueError, "scalar x0"),
         ({"save": "first"}, ValueError, "save must be"),
         ({"save": [21]}, ValueError, "the 21 times"),
+        ({"save": [1, [2]]}, ValueError, "save must be"),
+        ({"args": (1.0, np.random.default_rng(1))}, TypeError, r"args\[1\] holds a generator"),
         ({"save": [0.5]}, ValueError, "indices"),
         ({"corr": np.eye(2)}, ValueError, "corr must be 1 by 1"),
         ({"corr": 1.5, "x0": (1, 2)}, ValueError, "corr is not positive semidefinite"),

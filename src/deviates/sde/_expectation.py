@@ -11,8 +11,8 @@ import numpy as np
 from numba import types
 from numpy.typing import ArrayLike
 
-from deviates._compile import compile_function, prepare_args
-from deviates._noise import Noise, PointSequence, Source, StreamNoise, for_paths, for_replicates
+from deviates._compile import compile_function
+from deviates._noise import Noise, PointSequence, Source, for_paths, for_replicates
 from deviates._progress import progress_bar
 from deviates._scalars import whole_number
 from deviates.qmc import Estimate
@@ -120,14 +120,6 @@ class Plan:
             noises = [for_paths(rng, problem.d, paths)]
         return cls(payoff, problem, paths, noises, shape)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A stream's noise holds a law, whose machine code cannot travel. Ours is the default law.
-        noises = [
-            (noise.d, noise.threads, noise.stream) if isinstance(noise, StreamNoise) else noise
-            for noise in self.noises
-        ]
-        return _restored, (self.payoff, self.problem, self.paths, noises, self.shape)
-
     @property
     def piece(self) -> int:
         return piece_size(self.problem, self.noises[0], held=True)
@@ -177,11 +169,6 @@ class Plan:
         return _merged(by_thread)
 
 
-def _restored(payoff: Function, problem: Problem, paths: int, noises: Any, shape: Any) -> Plan:
-    whole = [StreamNoise(*noise) if isinstance(noise, tuple) else noise for noise in noises]
-    return Plan(payoff, problem, paths, whole, shape)
-
-
 def _merged(parts: Sequence[list[Moments]]) -> list[Moments]:
     return [sum(column[1:], column[0]) for column in zip(*parts, strict=True)]
 
@@ -190,7 +177,7 @@ def _compile_payoff(payoff: Function, problem: Problem) -> tuple[Any, Any, tuple
     """The compiled payoff, the `args` that it takes, and the shape of its result."""
     axes = len(problem.path_shape)
     path = types.Array(types.float64, axes, "C") if axes else types.float64
-    args = prepare_args(problem.args) if _takes_args(payoff) else ()
+    args = problem.shared_args() if _takes_args(payoff, problem) else ()
     function, returns = compile_function(payoff, "payoff", path, *args)
     if (shape := real_shape(returns)) in (None, (0,)):
         raise TypeError(
@@ -199,9 +186,19 @@ def _compile_payoff(payoff: Function, problem: Problem) -> tuple[Any, Any, tuple
     return function, args, shape or ()
 
 
-def _takes_args(payoff: Function) -> bool:
-    """Whether a parameter after the path has no default."""
-    source = getattr(payoff, "py_func", payoff)
-    if not inspect.isfunction(source):
-        return False
-    return any(p.default is p.empty for p in [*inspect.signature(source).parameters.values()][1:])
+def _takes_args(payoff: Function, problem: Problem) -> bool:
+    """Whether a parameter after the path has no default, or they have the model's names for args.
+
+    Other defaults, as in `lambda path, strike=strike: ...`, are the payoff's own.
+    """
+    own, count = _parameters(payoff)[1:], len(problem.args)
+    names = [p.name for p in own[:count]]
+    return any(p.default is p.empty for p in own) or any(
+        names == [p.name for p in _parameters(function)[2 : 2 + count]] and len(names) == count
+        for function in (problem.drift, problem.diffusion)
+    )
+
+
+def _parameters(function: Function) -> list[inspect.Parameter]:
+    source = getattr(function, "py_func", function)
+    return [*inspect.signature(source).parameters.values()] if inspect.isfunction(source) else []

@@ -4,18 +4,18 @@ import math
 from functools import lru_cache
 from typing import Any
 
-from numba import njit, types
+from numba import intp, njit, types
 
 from deviates._compile import REMEMBERED, borrowed
 from deviates._lanes.runtime import scratch
 from deviates.sde._schemes import SCHEMES, floats
-from deviates.sde._tiles import INNER, LANES, SIDE, correlate, draw, transpose
+from deviates.sde._tiles import INNER, LANES, SIDE, address, correlate, draw, transpose
 
 NO_FAULT = (-1, -1)
 
 
 @lru_cache(REMEMBERED)
-def _sweeper(drift: Any, diffusion: Any, state: Any, scheme: str) -> Any:
+def _sweeper(drift: Any, diffusion: Any, state: Any, scheme: str, alone: bool) -> Any:
     move = njit(SCHEMES[scheme](drift, diffusion, state), forceinline=True, **INNER)
     components = 1 if state == types.float64 else len(state)
     # Steps whose noise is made together, and saved times that are written out together.
@@ -24,16 +24,18 @@ def _sweeper(drift: Any, diffusion: Any, state: Any, scheme: str) -> Any:
     new_state, new_row = scratch(types.float64, components * LANES), scratch(types.float64, LANES)
 
     def sweep(
-        model: Any, noise: Any, span: Any, path: int, n: int, resting: Any, out: Any, row: int
+        model: Any, noise: Any, span: Any, path: int, paths: int, resting: Any, out: Any, row: int
     ) -> tuple[int, int]:
-        """Take `n` paths from number `path` through a span of steps. See `path_kernel`."""
+        """Take `paths` paths from number `path` through a span of steps. See `path_kernel`."""
         x0, times, lower, saved, args = model
         stream, first, table = noise
         start, stop, slot = span
+        n = 1 if alone else paths
+        zero, lanes = intp(0), intp(LANES)  # As literals, each would compile `transpose` again.
         d, width = (len(times) - 1) * components, len(saved) * components
         x, z, held, spare = new_state(), new_batch(), new_batch(), new_row()
         for j in range(components):
-            for p in range(LANES):
+            for p in range(n):
                 x[j * LANES + p] = resting[j, p] if start else x0[j]
 
         count, at = 0, batch * components
@@ -46,16 +48,16 @@ def _sweeper(drift: Any, diffusion: Any, state: Any, scheme: str) -> Any:
                 slot, count = slot + 1, count + components
             if count == batch * components or step == stop:
                 to = row * width + slot * components - count
-                transpose(held, 0, LANES, out, to, width, count, n)
+                transpose(held, zero, lanes, address(out), to, width, count, n)
                 count = 0
             if step == stop:
                 break
 
             if at == batch * components:
                 at, wanted = 0, min(batch, stop - step) * components
-                if table.size:
+                if alone or table.size:
                     corner = path * table.shape[1] + (step - start) * components
-                    transpose(table, corner, table.shape[1], z, 0, LANES, n, wanted)
+                    transpose(address(table), corner, table.shape[1], z, zero, lanes, n, wanted)
                 else:
                     position = (first + path) * d + step * components
                     draw(stream, position, d, z, wanted, spare, step == start)
@@ -74,7 +76,7 @@ def _sweeper(drift: Any, diffusion: Any, state: Any, scheme: str) -> Any:
                             return path + p, step + 1
 
         for j in range(components):
-            for p in range(LANES):
+            for p in range(n):
                 resting[j, p] = x[j * LANES + p]
         return NO_FAULT
 
@@ -82,7 +84,9 @@ def _sweeper(drift: Any, diffusion: Any, state: Any, scheme: str) -> Any:
 
 
 @lru_cache(REMEMBERED)
-def path_kernel(drift: Any, diffusion: Any, state: Any, scheme: str, payoff: Any = None) -> Any:
+def path_kernel(
+    drift: Any, diffusion: Any, state: Any, scheme: str, payoff: Any, alone: bool
+) -> Any:
     """`run(model, noise, span, count, resting, out, results)` takes `count` paths through a span.
 
     model : (x0, times, lower, saved, args)
@@ -100,8 +104,9 @@ def path_kernel(drift: Any, diffusion: Any, state: Any, scheme: str, payoff: Any
         `paths` is `out` as the payoff sees it, and `values` has a column for each path.
 
     It returns `NO_FAULT`, or the first path that it found not finite and the step.
+    A kernel that is built for one path `alone` needs a table, and has no loops over paths.
     """
-    sweep = _sweeper(drift, diffusion, state, scheme)
+    sweep = _sweeper(drift, diffusion, state, scheme, alone)
 
     def run(
         model: Any, noise: Any, span: Any, count: int, resting: Any, out: Any, results: Any

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -51,17 +52,21 @@ class Problem:
     def path_shape(self) -> tuple[int, ...]:
         return self.save.shape + self.x0.shape
 
-    @property
+    @cached_property
     def in_order(self) -> bool:
         """Whether `save` names times as they come, and once each."""
         indices = self.save.ravel()
         return bool((indices[1:] > indices[:-1]).all())
 
+    def shared_args(self) -> tuple[Any, ...]:
+        """`args` for compiled code that runs on many threads at once."""
+        return tuple(_read_only(x, f"args[{i}]") for i, x in enumerate(prepare_args(self.args)))
+
     def compiled(self) -> tuple[Any, Any, Any, str]:
         """The drift, the diffusion, the Numba type of their first argument, and the scheme."""
         state = types.UniTuple(types.float64, len(self.x0)) if self.x0.ndim else types.float64
         need = f"a tuple of {self.x0.size} numbers" if self.x0.ndim else "one number"
-        args, functions = prepare_args(self.args), []
+        args, functions = self.shared_args(), []
         for name, given in (("drift", self.drift), ("diffusion", self.diffusion)):
             function, returns = compile_function(given, name, state, types.float64, *args)
             if real_shape(returns) != self.x0.shape:
@@ -70,11 +75,27 @@ class Problem:
         return functions[0], functions[1], state, self.scheme
 
 
+def _read_only(value: Any, name: str) -> Any:
+    if isinstance(value, np.random.Generator | np.random.BitGenerator):
+        raise TypeError(
+            f"{name} holds a generator, which threads cannot share; "
+            "give x0 one more component for each further noise"
+        )
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), [_read_only(item, name) for item in value])
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
+
+
 def real_shape(kind: Any) -> tuple[int, ...] | None:
     """() for the Numba type of a real number, (n,) for a tuple of them, and else None."""
     if isinstance(kind, types.BaseTuple):
-        return (len(kind),) if all(isinstance(item, _REAL) for item in kind) else None
-    return () if isinstance(kind, _REAL) else None
+        return (len(kind),) if all(real_shape(item) == () for item in kind) else None
+    # np.where gives an array of no axes for a number.
+    number = kind.dtype if isinstance(kind, types.Array) and kind.ndim == 0 else kind
+    return () if isinstance(number, _REAL) else None
 
 
 def pose(
@@ -96,7 +117,8 @@ def pose(
     if scheme == "milstein" and start.ndim:
         raise ValueError(f"scheme='milstein' needs a scalar x0, got {x0!r}; use scheme='euler'")
     lower = np.empty((0, 0)) if corr is None else _factor(corr, start.size)
-    order = construct(construction, np.diff(grid))
+    plain = construction == "increments"  # Spares a long path one pass over its times.
+    order = Construction() if plain else construct(construction, np.diff(grid))
     return Problem(drift, diffusion, args, start, grid, lower, scheme, order, _indices(save, grid))
 
 
@@ -131,7 +153,7 @@ def _indices(save: Any, times: Floats) -> NDArray[np.intp]:
         chosen = np.asarray(every[list(save) if isinstance(save, tuple) else save])
         if chosen.ndim <= 1 and chosen.size:
             return chosen
-    except IndexError:
+    except (IndexError, ValueError):
         pass
     raise ValueError(
         f"save must be 'all', 'last', or one or more indices into the {len(times)} times, "

@@ -12,6 +12,7 @@ from operator import and_
 from typing import Any
 
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from deviates._lanes import Lanes, Memory, compiled, fma
@@ -24,15 +25,20 @@ _NUDGE = 2.0**-17
 
 @intrinsic
 def floats(_: Any, given: Any) -> Any:
-    """A real number, or a tuple of any real types, as a tuple of float64."""
+    """A real number or an array of no axes, or a tuple of those, as a tuple of float64."""
     many = isinstance(given, types.BaseTuple)
     result = types.UniTuple(types.float64, len(given) if many else 1)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        if many:
-            return context.cast(builder, values[0], given, result)
-        number = context.cast(builder, values[0], given, types.float64)
-        return context.make_tuple(builder, result, [number])
+        def as_float(kind: Any, value: Any) -> Any:
+            if isinstance(kind, types.Array):
+                data = context.make_array(kind)(context, builder, value).data
+                kind, value = kind.dtype, context.unpack_value(builder, kind.dtype, data)
+            return context.cast(builder, value, kind, types.float64)
+
+        items = cgutils.unpack_tuple(builder, values[0]) if many else values
+        numbers = map(as_float, given if many else [given], items)
+        return context.make_tuple(builder, result, list(numbers))
 
     return result(given), emit
 

@@ -48,6 +48,7 @@ def solve(
         A generator moves on by one position. A sequence needs d = steps * components.
     args : tuple
         Numbers and arrays for both functions. They can change with no new compilation.
+        Threads share the arrays, so the functions cannot write to them.
     corr : array_like, shape (components, components), optional
         The correlations of the noises. One number will do for two components.
     scheme : {"euler", "milstein"}
@@ -77,7 +78,8 @@ def solve(
     ((100000, 101), 0.37)
     """
     problem = pose(drift, diffusion, x0, times, args, corr, scheme, construction, save)
-    paths, walker = whole_number("paths", paths), Walker(problem)
+    paths = whole_number("paths", paths)
+    walker = Walker(problem, alone=paths == 1)
     result = np.empty((paths, problem.save.size, problem.x0.size))
     noise, direct = for_paths(rng, problem.d, paths), problem.in_order
 

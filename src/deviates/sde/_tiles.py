@@ -3,6 +3,7 @@
 from typing import Any
 
 from numba import njit, types
+from numba.extending import intrinsic
 
 from deviates._fill.laws import STANDARD_NORMAL
 from deviates._lanes import Lanes, Memory, compiled, interleave, lane_numbers, where
@@ -101,6 +102,16 @@ def _transpose_square(
 @compiled()
 def _copy_one(source: Memory, start: Lanes, out: Memory, to: Lanes) -> None:
     out.store(to, source[start])
+
+
+@intrinsic
+def address(_: Any, array: Any) -> Any:
+    """An array's data with the type of a tile, so that `transpose` is compiled once for both."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return types.CPointer(array.dtype)(array), emit
 
 
 @njit(_nrt=False, **INNER)

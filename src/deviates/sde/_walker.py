@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from deviates._compile import prepare_args
 from deviates._fill.threads import share
 from deviates._linalg.covariance import Floats
 from deviates._noise import Noise, StreamNoise
@@ -38,12 +37,15 @@ def piece_size(problem: Problem, noise: Noise, *, held: bool) -> int:
 
 
 class Walker:
-    """Simulates the paths of one problem. Making one compiles the user's functions."""
+    """Simulates the paths of one problem. Making one compiles the user's functions.
 
-    def __init__(self, problem: Problem, payoff: Any = None) -> None:
-        self._problem, self._kernel = problem, path_kernel(*problem.compiled(), payoff)
+    One that is `alone` takes one path at a time, with less work for each step.
+    """
+
+    def __init__(self, problem: Problem, payoff: Any = None, *, alone: bool = False) -> None:
+        self._problem, self._kernel = problem, path_kernel(*problem.compiled(), payoff, alone)
         self.saved = problem.save.ravel() if problem.in_order else np.unique(problem.save)
-        args = prepare_args(problem.args)
+        args = problem.shared_args()
         self._model = problem.x0.ravel(), problem.times, problem.lower, self.saved, args
 
     def run(
