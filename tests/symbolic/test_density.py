@@ -111,6 +111,7 @@ def test_a_map_with_no_density_to_derive_is_an_error(outputs, message):
         ({u: stats.Poisson("A", 2)}, {}, ValueError, "continuous"),
         ({u: X + stats.Normal("X", 1, 1)}, {}, ValueError, "both named X"),
         ({u: stats.Gamma("A", 10**9, 3)}, {}, ValueError, "shape parameters up to 1000"),
+        ({sp.Symbol("r", positive=True): X}, {}, ValueError, "declared positive"),
         ({u: X}, {"time_limit": -1}, ValueError, "time_limit"),
         ({u: X}, {"support": x > 0}, ValueError, "pass density too"),
         ({u: x}, {"density": 1, "support": sp.Interval(0, 1)}, TypeError, "inequalities"),

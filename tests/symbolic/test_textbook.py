@@ -111,6 +111,7 @@ def test_parameters_stay_symbols(name):
         (U + V, {1.5: 0.5, -0.7: 0}),
         (U / (U + V), {0.25: 8 / 9}),
         (X * Y, {1: 0.134016241, -30: special.k0(30) / np.pi, 0: np.inf}),
+        (P / U, {1e-9: 0.5, 1: 1 - 2 / np.e, 1e30: 1e-60}),
         (abs(X), {1: 0.483941449}),
         (X**2, {-1: 0}),
         (X / U, {0: 0.5 * known.norm.pdf(0), 1e-9: 0.5 * known.norm.pdf(0)}),
@@ -223,6 +224,16 @@ def test_quadrature_finds_the_product_of_two_tight_tolerances():
         lambda t: known.norm.pdf(t, 1000) * known.norm.pdf(2.001e6 / t, 2000) / t, 990, 1010
     )
     assert d(2.001e6) == pytest.approx(expected, rel=1e-7)
+
+
+def test_quadrature_survives_heavy_tails():
+    d, points = transform({u: X + stats.Cauchy("A", 0, 1)}, time_limit=0), np.array([0, 3, -1e6])
+    assert_allclose(d(points), special.voigt_profile(points, 1, 1), rtol=1e-7)
+
+
+def test_floats_stand_for_the_numbers_that_were_meant():
+    d = transform({u: (-2.0 * log(U)) ** 0.5 * cos(2 * np.pi * V) * 0.1})
+    assert equal(d.pdf, 10 * exp(-50 * u**2) / sqrt(2 * pi))
 
 
 def test_a_map_with_no_formula_for_its_inverse():

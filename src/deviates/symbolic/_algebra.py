@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Callable
 
 import sympy as sp
@@ -12,6 +13,19 @@ cached = functools.lru_cache(maxsize=4096)
 
 _FACTORED_DEGREE = 12
 OPAQUE = (sp.Integral, sp.Sum)
+
+
+def recognised(value: float, error: float) -> sp.Expr | None:
+    """Return a number such as 2/3, pi/4, sqrt(2 pi) or exp(-1), within a relative `error`."""
+    size = sp.Float(abs(value), 20)
+    for power, unit in itertools.product((1, 2), (sp.S.One, sp.pi, 1 / sp.pi)):
+        ratio = sp.Rational((size**power / unit).evalf(20)).limit_denominator(1000)
+        if ratio < 1000 and math.isclose(
+            exact := sp.root(ratio * unit, power), size, rel_tol=error
+        ):
+            return exact if value > 0 else -exact
+    exact = sp.exp(round(sp.log(size)))
+    return (exact if value > 0 else -exact) if math.isclose(exact, size, rel_tol=error) else None
 
 
 def rationally(expr: sp.Expr, rewrite: Callable[[sp.Expr], sp.Expr]) -> sp.Expr:

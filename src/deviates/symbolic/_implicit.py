@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from deviates.symbolic._algebra import breaks, cached
+from deviates.symbolic._algebra import breaks, cached, recognised
 from deviates.symbolic._errors import UnsolvedError
 from deviates.symbolic._numeric import evaluate
 from deviates.symbolic._quadrature import Array
@@ -15,13 +15,7 @@ from deviates.symbolic._ranges import Range
 
 _MOST_ROOTS = 24
 _HUGE = 1e300
-# Each function that may turn a root into a fraction, with its inverse.
-_SHAPES = (
-    (sp.Id, sp.Id),
-    (lambda x: x**2, sp.sqrt),
-    (lambda x: (x / sp.pi).evalf(17), lambda x: x * sp.pi),
-    (sp.log, sp.exp),
-)
+_ROOT_ERROR = 1e-14
 
 
 def _bisect(rising: Callable[[Array], Array], low: Any, high: Any) -> Array:
@@ -56,13 +50,9 @@ def numeric_roots(expr: sp.Expr, x: sp.Symbol, span: Range) -> tuple[sp.Expr, ..
 
 
 def _number(value: float) -> sp.Expr:
-    """Return a root as 2/3, sqrt(2), pi/4 or exp(-1) if it is such a number, else as a float."""
-    size = sp.Float(abs(value), 17)
-    for forth, back in _SHAPES if value else ():
-        fraction = sp.Rational(forth(size)).limit_denominator(100)
-        if abs(fraction) < 1000 and abs((exact := back(fraction)) - size) < 1e-14 * size:
-            return exact if value > 0 else -exact
-    return sp.Float(value, 17) if abs(value) > 1e-14 else sp.S.Zero
+    if abs(value) < _ROOT_ERROR:
+        return sp.S.Zero
+    return recognised(value, _ROOT_ERROR) or sp.Float(value, 17)
 
 
 @cached

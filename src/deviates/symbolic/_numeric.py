@@ -19,6 +19,7 @@ Point = Mapping[sp.Symbol, Any]
 
 _CANCELLED = 1e-6  # A sum this far below its largest term has lost too many digits.
 _NOISE = 1e-14
+_UNDERFLOW = -745.0
 _SUM_TERMS = 2000
 
 
@@ -170,7 +171,10 @@ def _signed_log(expr: sp.Expr, point: Point, floor: Any, rule: Rule | None) -> t
         return np.where(sign < 0, np.power(-1.0, power), 1.0), np.where(power == 0, 0, power * log)
     if expr.is_Mul:
         signs, logs = zip(*(_signed_log(a, point, -np.inf, rule) for a in expr.args), strict=True)
-        return math.prod(signs), sum(logs)
+        # The logs of exp(u) and 1/(exp(u) + 1) can be so large that nothing is left of the rest.
+        total, size = sum(logs), sum(map(abs, logs))
+        lost = size * (1e-12 if rule else 1e-9) > np.maximum(abs(total), 1)
+        return math.prod(signs), np.where(lost, np.nan, total)
     if expr.is_Add and expr.has(sp.Function, sp.Integral, sp.Pow):
         parts = _signed_terms(expr, point, floor, rule)
         top = functools.reduce(np.maximum, (log for _, log in parts))
@@ -227,7 +231,10 @@ def _log_integral(integral: sp.Integral, point: Point, floor: Any, rule: Rule) -
             outer = {s: value[part][owner] for s, value in zip(symbols, values, strict=True)}
             return log_density(integrand, {**outer, variable: x}, floor, rule)
 
-        result[part] = integrate(log_integrand, lows[part], highs[part], floors[part], rule)[0]
+        total, error, *_ = integrate(log_integrand, lows[part], highs[part], floors[part], rule)
+        # Far out, a peak can be narrower than the gap between floats, and its one node mislead.
+        spike = (error > total - math.log(2)) & (total > np.maximum(floors[part], _UNDERFLOW))
+        result[part] = np.where(spike, -np.inf, total)
     return result.reshape(arrays[0].shape)
 
 

@@ -13,7 +13,7 @@ def polished(density: sp.Expr) -> sp.Expr:
     """Return an equal formula that is no harder to read."""
     if density.has(*OPAQUE) or sp.count_ops(density) > _LONGEST:
         return density
-    for rewrite in (_rationalised, sp.expand_trig, _elementary, _constant_logs):
+    for rewrite in (_rationalised, sp.expand_trig, _elementary, _constant_logs, _arcs, _gammas):
         other = rewrite(density)
         if other != density:
             density = min(density, tidy(other), key=sp.count_ops)
@@ -62,6 +62,15 @@ def _elementary(density: sp.Expr) -> sp.Expr:
     )
 
 
+def _arcs(density: sp.Expr) -> sp.Expr:
+    return density.replace(sp.acos, lambda z: sp.pi / 2 - sp.asin(z))
+
+
+def _gammas(density: sp.Expr) -> sp.Expr:
+    gammas, rest = sp.sift(sp.Mul.make_args(density), lambda f: f.has(sp.gamma), binary=True)
+    return sp.Mul(*rest, sp.gammasimp(sp.Mul(*gammas))) if density.is_Mul else density
+
+
 def _constant_logs(density: sp.Expr) -> sp.Expr:
     return density.replace(lambda f: f.func is sp.log and f.args[0].is_Rational, _prime_logs)
 
@@ -81,7 +90,7 @@ def _paired(density: sp.Expr) -> sp.Expr:
     for (a, p), (b, q) in itertools.permutations(pairs, 2):
         if p == q and a.is_Add and b.is_Add:
             product = sp.expand_mul(a * b)
-            if len(sp.Add.make_args(product)) == 2:
+            if len(sp.Add.make_args(product)) <= 2:
                 return _paired(sp.Mul(*without(a, b), product**p))
         if a.func is b.func is sp.gamma and p == -q and (step := a.args[0] - b.args[0]) in (1, 2):
             return _paired(density.xreplace({a: b * sp.rf(b.args[0], step)}))

@@ -11,6 +11,7 @@ from sympy.stats.crv import SingleContinuousPSpace
 from sympy.stats.crv_types import KumaraswamyDistribution, UniformSumDistribution
 from sympy.stats.rv import RandomSymbol
 
+from deviates.symbolic._algebra import recognised
 from deviates.symbolic._cases import standard_form
 from deviates.symbolic._errors import DerivationError
 from deviates.symbolic._numeric import has_array_form
@@ -239,8 +240,6 @@ def _exact(value: Any) -> sp.Basic:
 
 
 def _meant(number: float) -> sp.Expr:
-    for unit in (sp.S.One, sp.pi, 1 / sp.pi):
-        ratio = sp.Rational(number / float(unit)).limit_denominator(1000)
-        if math.isclose(ratio * unit, number, rel_tol=4e-16):
-            return ratio * unit
-    return sp.Rational(repr(number))
+    if not math.isfinite(number):
+        raise ValueError(f"numbers must be within the range of floats, got {number}")
+    return recognised(number, 4e-16) or sp.Rational(repr(number))

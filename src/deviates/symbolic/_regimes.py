@@ -129,7 +129,12 @@ def samples_at(problem: Problem, trial: Trial) -> Array:
                 "and pass variables= if some symbols are parameters"
             )
         clouds.append(cloud)
-    return push(problem.outputs, {**trial.values, **draw(problem.laws, clouds, trial.values)})
+    samples = push(problem.outputs, {**trial.values, **draw(problem.laws, clouds, trial.values)})
+    for u, values in zip(problem.outputs, samples, strict=True):
+        # SymPy would drop the half of the support that contradicts the symbol.
+        if problem.public[u].is_nonnegative and values.min() < 0:
+            raise ValueError(f"{u} is declared positive, but can be negative; use a plain symbol")
+    return samples
 
 
 def _answer(problem: Problem, trial: Trial, deadline: Deadline) -> Answer:
