@@ -8,6 +8,8 @@ from pathlib import Path
 import matplotlib
 import pytest
 
+from tools import api
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 CODE = {page: re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S) for page in PAGES}
@@ -28,6 +30,10 @@ def test_a_pages_code_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:)([^)#\s]+\.\w+)[)#]", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_api_reference_is_current():
+    assert api.PAGE.read_text() == api.page(), "run python -m tools.api"
 
 
 def test_the_readme_lists_every_page():

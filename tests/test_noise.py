@@ -72,3 +72,10 @@ def test_refusals_leave_the_source_unmoved():
     with pytest.raises(ValueError, match=r"2\*\*63"):
         for_paths(rng, 4, 2**61)
     assert sobol.position == rng.position == 0
+
+
+def test_scipys_sobol_is_refused_with_the_way_out():
+    from scipy.stats import qmc
+
+    with pytest.raises(TypeError, match=r"deviates\.qmc\.Sobol"):
+        deviates.processes.brownian([1.0], 4, rng=qmc.Sobol(1))

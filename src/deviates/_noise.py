@@ -106,7 +106,7 @@ def for_paths(rng: Source, d: int, rows: int) -> Noise:
         return _matching(rng, d, "path")._reserve(rows)[0]
     if rows * d >= POSITIONS:
         raise ValueError(f"{rows} paths of {d} noises each pass the stream's 2**63; ask for fewer")
-    rng = default_rng(rng)
+    rng = _generator(rng)
     return StreamNoise(d, rng.threads, rng._take_stream(Family.SIMULATION))
 
 
@@ -118,7 +118,7 @@ def for_samples(rng: Source, d: int, rows: int) -> Noise:
     """
     if isinstance(rng, PointSequence):
         return _matching(rng, d, "sample")._reserve(rows)[0]
-    rng = default_rng(rng)
+    rng = _generator(rng)
     stream = rng._cursor.item(KEY), rng._cursor.item(SALT)
     start = claim_kernel()(rng._cursor, rows * d)
     return StreamNoise(d, rng.threads, stream, start, STANDARD_NORMAL[rng.method])
@@ -130,6 +130,12 @@ def for_replicates(sequence: PointSequence, d: int, rows: int, replicates: int) 
     The spread of the replicates' means gives a quasi-Monte Carlo estimate its standard error.
     """
     return _matching(sequence, d, "path")._reserve(rows, replicates)
+
+
+def _generator(rng: Any) -> Generator:
+    if hasattr(rng, "fast_forward"):  # SciPy's engines, known without importing scipy.stats.
+        raise TypeError(f"rng is SciPy's {type(rng).__name__}; pass a deviates.qmc.Sobol instead")
+    return default_rng(rng)
 
 
 def _matching(sequence: PointSequence, d: int, row: str) -> PointSequence:

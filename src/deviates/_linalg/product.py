@@ -43,15 +43,23 @@ class Product:
         width = min(WIDEST, max(2, 1 << (d - 1).bit_length()))
         count, ends = matrices.size // (d * d), range(d, 0, -width)
         size = width * (sum(ends) if lower else d * len(ends))
-        panels, shifts, offsets = _aligned_zeros(count * size), np.zeros(d + width), _FIRST_MATRIX
+        panels, shifts, offsets = aligned_zeros(count * size), np.zeros(d + width), _FIRST_MATRIX
         _packer()(np.ascontiguousarray(matrices, np.float64), count, d, width, lower, panels)
         if shift is not None:
             shifts[:d] = shift
         if count != 1:
             starts = np.arange(count, dtype=np.int64).reshape(matrices.shape[:-2]) * size
             offsets = np.broadcast_to(starts, batch).flatten()
-        self.kernel = _kernel(width)
+        self.width, self.kernel = width, _kernel(width)
         self.layout = panels, offsets, shifts, len(offsets), d, lower
+
+    def __getstate__(self) -> Any:
+        """Machine code cannot travel, so each process compiles its own."""
+        return self.width, self.layout
+
+    def __setstate__(self, state: Any) -> None:
+        self.width, self.layout = state
+        self.kernel = _kernel(self.width)
 
     def __call__(self, z: NDArray[np.float64], x: NDArray[np.float64], first: int = 0) -> None:
         """Write to `x` the products for `z`, whose first row takes matrix number `first`.
@@ -61,7 +69,7 @@ class Product:
         self.kernel(z, x, z.size, first, self.layout)
 
 
-def _aligned_zeros(count: int) -> NDArray[np.float64]:
+def aligned_zeros(count: int) -> NDArray[np.float64]:
     """Zeros that start a cache line, since a vector that straddles two takes two loads."""
     if count <= 2048:  # Finding the address would cost more than it saves.
         return np.zeros(count)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from deviates._linalg.covariance import Floats, real_array, require_finite
-from deviates._linalg.product import _aligned_zeros
+from deviates._linalg.product import aligned_zeros
 from deviates._scalars import magnitude
 
 
@@ -29,7 +29,7 @@ def state(name: str, value: ArrayLike) -> Floats:
 
 
 def zeros(shape: tuple[int, ...]) -> Floats:
-    return _aligned_zeros(shape[0] * shape[1]).reshape(shape)
+    return aligned_zeros(shape[0] * shape[1]).reshape(shape)
 
 
 def inverse_roots(mass: Any, shape: tuple[int, ...]) -> float | Floats:
