@@ -8,6 +8,7 @@ from arviz_stats.base import array_stats
 from numba import njit
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from statsmodels.datasets import longley
 
 import deviates
 from deviates.mcmc import DivergenceWarning, _chain, hmc
@@ -56,6 +57,20 @@ def schools(x, grad, centred):
     return logp
 
 
+def regression(x, grad, design, y):
+    """Flat priors on the coefficients, and on the log of the noise, which comes last."""
+    logp, precision = 0.0, math.exp(-2 * x[-1])
+    for i in range(len(y)):
+        miss = y[i]
+        for j in range(design.shape[1]):
+            miss -= design[i, j] * x[j]
+        for j in range(design.shape[1]):
+            grad[j] += precision * miss * design[i, j]
+        logp -= x[-1] + 0.5 * precision * miss**2
+        grad[-1] += precision * miss**2 - 1
+    return logp
+
+
 def least_ess(draws):
     return array_stats.ess(np.moveaxis(draws, 2, 0), method="bulk").min()
 
@@ -96,6 +111,7 @@ def test_squares_mix_as_well_as_values_in_100_dimensions():
     assert has_mean(((fit.draws / sd) ** 2).sum(axis=2), 100)
     assert_allclose(fit.logp, -0.5 * ((fit.draws / sd) ** 2).sum(axis=2))
     assert fit.steps.mean() < 8
+    assert fit.inverse_mass.shape == (4, 100)
 
 
 def test_steps_too_long_to_be_accurate_still_give_the_right_law():
@@ -141,6 +157,30 @@ def test_correlations_lengthen_trajectories_unless_the_mass_is_dense():
     for fit in (diagonal, dense):
         assert least_ess(fit.draws) > 2000
         assert has_mean(fit.draws[..., 0] * fit.draws[..., 1], 0.9)
+
+
+def raw_regressions():
+    data, noise = longley.load(), np.random.default_rng(0).normal(0, 0.1, 60)
+    years, seconds = np.arange(1960.0, 2020), 1.7e9 + 60 * np.arange(60)
+    yield np.c_[np.ones(16), data.exog], data.endog.to_numpy()
+    yield np.vander(years, 3), 0.02 * years - 30 + noise
+    yield np.vander(years, 2), 1e6 + 2 * years + noise
+    yield np.vander(seconds, 2), np.linspace(5, 11, 60) + noise
+
+
+@pytest.mark.parametrize(("design", "y"), list(raw_regressions()))
+def test_the_defaults_fit_regressions_on_raw_predictors(design, y):
+    (n, p), sizes = design.shape, np.linalg.norm(design, axis=0)
+    solver = np.linalg.pinv(design / sizes) / sizes[:, None]
+    best = solver @ y
+    errors = np.linalg.norm(solver, axis=1) * np.linalg.norm(y - design @ best) / math.sqrt(n - p)
+    args = np.ascontiguousarray(design), y.copy()
+    fit = hmc(regression, np.zeros(p + 1), rng=1, args=args)
+    assert fit.inverse_mass.shape == (4, p + 1, p + 1)
+    assert least_ess(fit.draws) > 700
+    for quantiles in np.moveaxis(stats.t(n - p, best, errors).cdf(fit.draws[..., :p]), 2, 0):
+        assert has_mean(quantiles, 1 / 2)
+        assert has_mean((quantiles - 1 / 2) ** 2, 1 / 12)
 
 
 def test_a_dense_mass_copes_with_fewer_warm_up_draws_than_dimensions():
@@ -227,7 +267,7 @@ def test_ctrl_c_stops_every_thread(monkeypatch):
 
 def test_trajectories_that_are_cut_short_are_reported():
     with pytest.warns(RuntimeWarning, match="max_steps=8.*mass='dense'"):
-        plane(args=(np.linalg.inv([[1, 0.9999], [0.9999, 1]]),), max_steps=8)
+        plane(args=(np.linalg.inv([[1, 0.9999], [0.9999, 1]]),), max_steps=8, mass="diagonal")
 
 
 def test_the_summary_is_a_table_of_arviz_statistics():

@@ -24,6 +24,8 @@ _SHORTEST_WINDOW = 10
 _LONG_WINDOW = 50
 # Up to this dimension, setting up a vector loop costs more than running it.
 _UNROLLED = 16
+# A diagonal mass that calls for longer trajectories than this gives way to a dense one.
+_TOLERATED_LENGTH = 4.0
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Settings:
     logp_and_grad: Any
     args: tuple[Any, ...]
     warmup: int
-    dense: bool
+    mass: str
     factor: Floats | None
     step: float | None
     length: float | None
@@ -83,9 +85,7 @@ class Chain:
     @property
     def inverse_mass(self) -> Floats:
         factor = self._factors[0]
-        if len(factor) > 1:
-            return factor @ factor.T
-        return np.diag(factor[0] ** 2) if self._settings.dense else factor[0] ** 2
+        return factor @ factor.T if len(factor) > 1 else factor[0] ** 2
 
     def run(self, record: Record) -> Iterator[int]:
         """Warm up, then fill the record. Every few milliseconds, yield the iterations just done."""
@@ -129,11 +129,13 @@ class Chain:
         spread = np.empty(len(self._scales))
         _geometry.centre(draws, spread)
         if settings.factor is None:
-            self._learn_mass(draws, grads, spread, bounded=bool(exits > count / 40))
-        if settings.length is None:
-            self._tuning["length"] = _geometry.trajectory_length(draws, spread, self._factors[0])
+            length = self._learn_mass(draws, grads, spread, bounded=bool(exits > count / 40))
+        else:
+            length = _geometry.trajectory_length(draws, spread, settings.factor)
+        self._tuning["length"] = settings.length or length
 
-    def _learn_mass(self, draws: Floats, grads: Floats, spread: Floats, *, bounded: bool) -> None:
+    def _learn_mass(self, draws: Floats, grads: Floats, spread: Floats, *, bounded: bool) -> float:
+        """Set the mass, and return the length of trajectory that suits it."""
         steepness, room = np.empty(len(spread)), np.empty(0)
         _geometry.centre(grads, steepness)
         # The product is at least 1 for a smooth density that has been explored (Cramer-Rao).
@@ -143,12 +145,19 @@ class Chain:
             if len(draws) >= _LONG_WINDOW:
                 _geometry.require_proper(room, spread * doubtful)
         moved = _geometry.update_scales(self._scales, spread, steepness, room)
-        if self._settings.dense and moved:
-            self._set_factor(_geometry.dense_factor(draws, grads, self._scales, blind))
-        else:
-            self._set_factor(self._scales[None])
+        factor, mass = self._scales[None], self._settings.mass
+        length = _geometry.trajectory_length(draws, spread, factor)
+        promising = length > _TOLERATED_LENGTH and len(draws) > 2 * len(spread)
+        if moved and (mass == "dense" or (mass == "auto" and promising)):
+            dense = _geometry.dense_factor(draws, grads, self._scales, blind)
+            shorter = _geometry.trajectory_length(draws, spread, dense)
+            # Heavy tails make a density wide too, and no mass undoes those.
+            if mass == "dense" or shorter < length / 3:
+                factor, length = dense, shorter
+        self._set_factor(factor)
         if moved and self._settings.step is None:
             self._tuning["step"] = 1.0
+        return length
 
     def _logp(self, x: Floats) -> float:
         return float(self._settings.logp_and_grad(x, np.zeros(len(x)), *self._settings.args))

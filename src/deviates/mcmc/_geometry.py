@@ -98,21 +98,19 @@ def dense_factor(draws: Floats, grads: Floats, scales: Floats, blind: bool) -> F
     moves = np.count_nonzero(np.diff(draws[:, 0]))
     # Lean towards the diagonal estimate if the draws may not span the space. With no gradients
     # to undo it, a direction that they have missed would be shut off for good.
-    ridge = 0.1 if moves <= 2 * d else (5 / moves) ** 2 if blind else 1e-12
+    ridge = 0.3 if moves <= 2 * d else 5 / moves if blind else 1e-13
 
-    def covariance(rows: Floats) -> Floats:
-        cov: Floats = rows.T @ rows / count
-        cov[np.diag_indices(d)] += 1e-12 * cov.diagonal() + ridge
-        return cov
+    def root(rows: Floats) -> Floats:
+        """Upper triangular. Forming a covariance would lose half the digits of a narrow ridge."""
+        stacked = np.vstack([rows / math.sqrt(count), ridge * np.eye(d)])
+        return np.asarray(np.linalg.qr(stacked, mode="r"))
 
     if blind:
-        correlation = covariance(draws / draws.std(axis=0))
-        return np.asarray(scales[:, None] * np.linalg.cholesky(correlation))
-    spread = covariance(draws / scales)
-    steepness = np.linalg.cholesky(covariance(grads * scales))
-    values, vectors = np.linalg.eigh(steepness.T @ spread @ steepness)
-    values = np.maximum(values, 1e-15 * values[-1])
-    return np.asarray(scales[:, None] * np.linalg.solve(steepness.T, vectors * values**0.25))
+        return np.asarray(scales[:, None] * root(draws / draws.std(axis=0)).T)
+    spread = root(draws / scales)
+    vectors, values, _ = np.linalg.svd(spread @ root(grads * scales).T)
+    values = np.maximum(values, 1e-15 * values[0])
+    return np.asarray(scales[:, None] * (spread.T @ (vectors / np.sqrt(values))))
 
 
 def trajectory_length(draws: Floats, spread: Floats, factor: Floats) -> float:

@@ -36,7 +36,7 @@ def hmc(
     *,
     rng: Any,
     args: tuple[Any, ...] = (),
-    mass: Literal["diagonal", "dense"] = "diagonal",
+    mass: Literal["auto", "diagonal", "dense"] = "auto",
     target_accept: float = 0.9,
     max_steps: int = 1024,
     inverse_mass: ArrayLike | None = None,
@@ -61,8 +61,9 @@ def hmc(
         other.
     args : tuple
         Passed on to `logp_and_grad`. New values need no new compiling.
-    mass : {"diagonal", "dense"}
+    mass : {"auto", "diagonal", "dense"}
         The mass matrix that warm-up learns. A dense one undoes correlations, at d^2 a step.
+        "auto" takes it where they are strong, if `warmup` is above 5 d.
     target_accept : float
         The mean acceptance that the step is tuned to. Raise it to cure divergences.
     max_steps : int
@@ -90,8 +91,8 @@ def hmc(
     """
     draws, chains = whole_number("draws", draws, 1), whole_number("chains", chains, 1)
     warmup, max_steps = whole_number("warmup", warmup), whole_number("max_steps", max_steps, 1)
-    if mass not in ("diagonal", "dense"):
-        raise ValueError(f"mass must be 'diagonal' or 'dense', got {mass!r}")
+    if mass not in ("auto", "diagonal", "dense"):
+        raise ValueError(f"mass must be 'auto', 'diagonal' or 'dense', got {mass!r}")
     if (target := magnitude("target_accept", target_accept)) >= 1:
         raise ValueError(f"target_accept must be below 1, got {target_accept}")
     step, length = (
@@ -105,9 +106,8 @@ def hmc(
     points, args = _starting_points(x0, chains), prepare_args(args)
     d = points.shape[1]
     root = None if inverse_mass is None else _mass_factor(inverse_mass, d)
-    dense = mass == "dense" if inverse_mass is None else np.ndim(inverse_mass) == 2
     function, starts = _checked_density(logp_and_grad, points, args)
-    settings = Settings(function, args, warmup, dense, root, step, length, target, max_steps)
+    settings = Settings(function, args, warmup, mass, root, step, length, target, max_steps)
     record, generator = new_record((chains, draws), d, grads=False), default_rng(rng)
 
     stream = generator._take_stream(Family.SIMULATION)
@@ -118,6 +118,10 @@ def hmc(
     with progress_bar("sampling", chains * (warmup + draws), shown=progress) as report:
         _run(group, record, generator.threads, report)
     _warn_of_faults(record, max_steps)
+    masses = [chain.inverse_mass for chain in group]
+    dense = mass == "dense" if inverse_mass is None else np.ndim(inverse_mass) == 2
+    if dense or any(each.ndim == 2 for each in masses):
+        masses = [np.diag(each) if each.ndim == 1 else each for each in masses]
     return Fit(
         draws=record.draws,
         logp=record.logp,
@@ -126,7 +130,7 @@ def hmc(
         acceptance=record.acceptance.mean(axis=1),
         step_size=np.array([chain.step_size for chain in group]),
         trajectory_length=np.array([chain.trajectory_length for chain in group]),
-        inverse_mass=np.array([chain.inverse_mass for chain in group]),
+        inverse_mass=np.array(masses),
     )
 
 
