@@ -1,6 +1,7 @@
 """The Kalman filter against statsmodels, and the particle filter against two peers."""
 
 import math
+from functools import partial
 
 import numpy as np
 import particles
@@ -14,31 +15,40 @@ from benchmarks.timing import Peer, Row
 from deviates.filters import LinearGaussian, particle_filter
 from deviates.jit import exp
 
-STEPS = 10_000
 MU, RHO, SIGMA = VOLATILITY = -1.02, 0.9702, 0.178
 LOG_TWO_PI = math.log(2 * math.pi)
 
 
-def kalman_rows():
-    """A target that moves in a plane, of which the position is seen."""
+def kalman_models():
+    """A target that moves in a plane, of which the position is seen, and two large models."""
     F = np.kron([[1, 1], [0, 1]], np.eye(2))
     Q = 0.01 * np.kron([[1 / 3, 1 / 2], [1 / 2, 1]], np.eye(2))
-    H, R, x0, P0 = np.eye(2, 4), np.eye(2), np.zeros(4), 10 * np.eye(4)
-    model = LinearGaussian(F, H, Q, R, x0, P0)
-    whole = model.simulate(STEPS, rng=1).observations
-    gappy = np.where(deviates.default_rng(2).random(whole.shape) < 0.2, np.nan, whole)
-    for label, y in (("", whole), (", 20% missing", gappy)):
-        peer = KalmanSmoother(2, 4, transition=F, design=H, selection=np.eye(4), state_cov=Q)
+    yield F, np.eye(2, 4), Q, 10_000, 0, 4
+    yield F, np.eye(2, 4), Q, 10_000, 0.2, 4
+    rng = deviates.default_rng(6)
+    for n, steps in ((50, 200), (150, 30)):
+        mixing, H = rng.standard_normal((n, n)), rng.standard_normal((10, n))
+        yield 0.9 * np.linalg.qr(mixing).Q, H, mixing @ mixing.T / n, steps, 0.2, 1
+
+
+def kalman_rows():
+    for F, H, Q, steps, missing, target in kalman_models():
+        m, n = H.shape
+        R, x0, P0 = np.eye(m), np.zeros(n), 10 * np.eye(n)
+        model = LinearGaussian(F, H, Q, R, x0, P0)
+        y = model.simulate(steps, rng=1).observations
+        y[deviates.default_rng(2).random(y.shape) < missing] = np.nan
+        peer = KalmanSmoother(m, n, transition=F, design=H, selection=np.eye(n), state_cov=Q)
         peer["obs_cov"] = R
         peer.bind(y)
         peer.initialize_known(x0, P0)
         peer.set_smoother_output(0, smoother_state=True, smoother_state_cov=True)
         for job in ("filter", "smooth"):
             yield Row(
-                f"Kalman {job}, 4 states, 1e4 steps{label}",
-                lambda job=job, y=y: getattr(model, job)(y),
-                [Peer("statsmodels", getattr(peer, job), 4)],
-                items=STEPS,
+                f"Kalman {job}, {n} states, {steps} steps, {missing:.0%} missing",
+                partial(getattr(model, job), y),
+                [Peer("statsmodels", getattr(peer, job), target)],
+                items=steps,
             )
 
 

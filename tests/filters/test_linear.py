@@ -68,7 +68,7 @@ def test_the_nile():
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
-@given(st.integers(1, 11), st.integers(1, 10), st.sampled_from([0, 0.3, 1]), st.integers(0, 999))
+@given(st.integers(1, 26), st.integers(1, 18), st.sampled_from([0, 0.3, 1]), st.integers(0, 999))
 def test_any_sizes_ranks_and_gaps(n, m, missing, seed):
     rng = np.random.default_rng(seed)
     F, H = rng.normal(size=(n, n)) / np.sqrt(n), rng.normal(size=(m, n))
@@ -96,9 +96,10 @@ def test_an_arma_model_with_no_observation_noise():
     assert_agrees_with_conditioning(model, y)
 
 
-def test_an_exact_observation_adds_nothing_when_repeated_and_cannot_be_contradicted():
-    prior = [[2.0, 0.3], [0.3, 1.0]]
-    model = LinearGaussian(np.eye(2), [0.3, 0.7], np.zeros((2, 2)), 0, [0, 0], prior)
+@pytest.mark.parametrize("n", [2, 21])
+def test_an_exact_observation_adds_nothing_when_repeated_and_cannot_be_contradicted(n):
+    H, prior = np.linspace(0.3, 0.7, n), 0.3 + np.eye(n)
+    model = LinearGaussian(np.eye(n), H, np.zeros((n, n)), 0, np.zeros(n), prior)
     once, thrice = model.filter([1.1]), model.smooth([1.1, 1.1, 1.1])
     assert thrice.loglik == once.loglik
     assert_allclose(thrice.mean, np.repeat(once.mean, 3, axis=0))
@@ -134,6 +135,19 @@ def test_a_vague_prior_and_a_sharp_sensor_keep_their_digits():
             P -= P * H.T * H * P / ((H * P * H.T)[0] + R)
             assert_allclose(found, np.array(P.tolist(), float), rtol=1e-5, atol=1e-30)
             P = F * P * F.T + Q
+
+
+def test_a_vague_prior_keeps_its_digits_in_a_wide_model():
+    """A level and a season of 12 months."""
+    F = linalg.block_diag(1, linalg.companion(np.ones(12)))
+    H, Q, P0 = np.eye(1, 12) + np.eye(1, 12, 1), np.diag([0.1, 0.01] + [0] * 10), 1e20 * np.eye(12)
+    run = LinearGaussian(F, H, Q, 1, np.zeros(12), P0).filter(np.zeros(14))
+    with mpmath.workdps(60):
+        F, H, Q, P = map(mpmath.matrix, (F, H, Q, P0))
+        for _ in range(14):
+            filtered = P - P * H.T * (H * P) / ((H * P * H.T)[0] + 1)
+            P = F * filtered * F.T + Q
+    assert_allclose(run.cov[-1], np.array(filtered.tolist(), float), atol=1e-5)
 
 
 @pytest.mark.parametrize("method", ["filter", "smooth"])

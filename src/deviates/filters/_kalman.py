@@ -19,12 +19,13 @@ from deviates.filters._tables import (
     WIDTH,
     add_block,
     copy_block,
-    eliminate,
     inner,
     kernel,
     multiply,
+    multiply_row,
     new_table,
     square,
+    triangulate,
 )
 
 _EPSILON = 2.0**-52
@@ -86,9 +87,12 @@ def _triangulate(tables: Any, root: Any, y: Any, t: int) -> None:
             work[i, m + n + i] = 1.0
     if tables.noiseless:
         _raise_floors(floors, root, move, noise)
-    for k in range(m + n):
-        missing = k < m and math.isnan(y[t, k])
-        eliminate(work, tables.triangle, k, math.inf if missing else floors[k])
+    for k in range(m):
+        if math.isnan(y[t, k]):
+            floors[k] = math.inf
+        elif not tables.noiseless:
+            floors[k] = _TINY
+    triangulate(tables.triangle, work, floors)
 
 
 @inner
@@ -165,7 +169,7 @@ def forward(
             for k in range(m):
                 if triangle[k, k] != 0:
                     constant += math.log(triangle[k, k]) + _LOG_ROOT_TWO_PI
-        multiply(joint, mean, tables.moves[min(t, 1)])
+        multiply_row(joint, mean, tables.moves[min(t, 1)], 0)
         loglik -= constant
         for k in range(m):
             if triangle[k, k] != 0:
@@ -189,7 +193,7 @@ def new_state(tables: Tables, x0: Floats, prior: Floats) -> tuple[Floats, ...]:
     n = len(x0)
     root = new_table(n, n)
     root[:, :n] = prior.T
-    return np.array([x0]), root, new_table(n, n), new_table(1, tables.work.shape[1])
+    return np.array([x0]), root, new_table(root.shape[1], n), new_table(1, tables.work.shape[1])
 
 
 def new_hindsight(tables: Tables) -> tuple[Floats, ...]:
@@ -198,13 +202,14 @@ def new_hindsight(tables: Tables) -> tuple[Floats, ...]:
     law = new_table(n + 1, n)
     law[:n, :n] = np.eye(n)
     stack = new_table(n + len(tables.work), n)
-    return law, stack, new_table(n, n), new_table(n + 1, n), new_table(n, n)
+    squares = new_table(n, n), new_table(n + 1, n), new_table(law.shape[1], n)
+    return law, stack, *squares, np.full(n, _TINY)
 
 
 @kernel
 def backward(tables: Any, state: Any, y: Any, start: int, stop: int, results: Any) -> None:
     """Turn what `forward` left into smoothed moments, from step `stop - 1` down to `start`."""
-    (law, stack, root, product, room), (means, covs, innovations) = state, results
+    (law, stack, root, product, room, floors), (means, covs, innovations) = state, results
     n, m, triangle, work = len(root), y.shape[1], tables.triangle, tables.work
     fresh = False
     for t in range(stop - 1, start - 1, -1):
@@ -219,16 +224,16 @@ def backward(tables: Any, state: Any, y: Any, start: int, stop: int, results: An
             for i in range(n):
                 for j in range(n):
                     room[i, j] = triangle[m + i, m + n + j]
-            multiply(stack, law, room)
+            multiply(stack, law, room[:n])
             for j in range(n):
                 centre = stack[n, j]
                 for k in range(m):
                     centre += innovations[t + 1, k] * triangle[k, m + n + j]
                 law[n, j] = centre
-                for i in range(len(work)):
+            for i in range(len(work)):
+                for j in range(n):
                     stack[n + i, j] = work[i, m + n + j]
-            for k in range(n):
-                eliminate(stack, law, k, _TINY)
+            triangulate(law, stack, floors)
         multiply(product, law, root)
         square(room, product[:n])
         for i in range(n):
