@@ -59,6 +59,14 @@ def test_what_sample_writes_passes_as_a_file_and_on_standard_input(run, suffix, 
     assert run(f"check {options}", Path(f"z.{suffix}").read_bytes()) == (0, out, "")
 
 
+def test_piped_text_is_never_taken_for_raw_floats(run):
+    text = "\N{LATIN SMALL LETTER E WITH ACUTE}" * 60 + "".join(f"\n{z:.4f}" for z in Z[:50])
+    assert run("check", text.encode())[1].startswith("50 values")
+    status, _, err = run("check", text.encode("utf-16"))
+    assert status == 2
+    assert "not UTF-8" in err
+
+
 def test_an_endless_pipe_is_read_as_far_as_n():
     command = [sys.executable, "-m", "deviates"]
     sample = [*command, "sample", "inf", "--seed", "1", "--format", "raw"]

@@ -121,7 +121,7 @@ def test_a_fault_is_caught_by_the_test_that_is_meant_for_it(draw, n, culprit):
 
 @pytest.mark.parametrize(("engine", "n"), [(LCG.neave, 1e5), (LCG.minstd, 2e7), (LCG.randu, 1e8)])
 def test_box_muller_on_each_teaching_engine_is_caught(engine, n):
-    assert "pair angle, tail" in check(engine().standard_normal, n).failures
+    assert "pair angle, tail" in check(engine(), n).failures
 
 
 @pytest.mark.parametrize("n", [10, 60, 1000, 30_000])

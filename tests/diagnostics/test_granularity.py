@@ -46,23 +46,62 @@ def test_one_zero_is_too_many_in_float64_but_not_in_float32():
 @pytest.mark.parametrize(
     ("dtype", "form"),
     [
-        *[("float64", form) for form in ("%.2f", "%.6f", "%.3g", "%.15g", "%.18e")],
+        *[("float64", form) for form in ("%.1f", "%.6f", "%.2g", "%.15g", "%.18e")],
         *[("float32", form) for form in ("%s", "%.9g", "%.12f", "%.18e")],
-        ("float16", "%.5g"),
+        *[("float16", form) for form in ("%s", "%.5g")],
     ],
 )
 def test_rounding_to_the_digits_of_a_text_is_no_fault(dtype, form):
     assert check(printed(normals(200_000, dtype), form), rounded=True).failures == []
 
 
-def test_rounding_is_a_fault_unless_it_is_declared_and_fine():
+@pytest.mark.parametrize(("n", "runs"), [(10, 150), (100, 50), (20_000, 2)])
+@pytest.mark.parametrize(
+    ("dtype", "form", "loc", "scale"),
+    [
+        ("float64", "%.2f", 0, 1),
+        ("float64", "%.0f", 170, 8),
+        ("float64", "%.1f", 10, 0.25),
+        ("float64", "%.1f", 200, 1.5),  # Each value is also within rounding of a float16.
+        ("float64", "%.3g", 9, 0.6),
+        ("float32", "%s", 1e6, 1),
+    ],
+)
+def test_few_digits_keep_the_false_alarm_rate(dtype, form, loc, scale, n, runs):
+    for z in normals((runs, n)):
+        values = printed((loc + scale * z).astype(dtype), form)
+        assert check(values, loc=loc, scale=scale, rounded=True).failures == []
+
+
+def test_long_steps_do_not_add_up_to_a_fault():
+    z = normals(4_000_000)
+    assert check((0.25 * z).round(1), scale=0.25, rounded=True).failures == []
+    assert check((2e6 + z).astype(np.float32), loc=2e6).failures == []
+
+
+def test_a_rare_value_past_a_power_of_ten_has_as_many_decimals():
+    z = normals(2_000_000)
+    z[:5000] = z[:5000].clip(max=3.4)
+    z[0] = 3.5  # The first values reach 10.0, and later ones 10.1 and more.
+    assert check((9 + 0.28 * z).round(1), loc=9, scale=0.28, rounded=True).failures == []
+
+
+def test_rounding_is_a_fault_unless_it_is_declared_or_the_values_are_integers():
     z = normals(100_000)
     assert "repeats" in check(z.round(4)).failures
-    assert "repeats" in check(z.round(1), rounded=True).failures
-    assert check((100 * z).round(), scale=100, rounded=True).failures == []
+    assert check((100 + 15 * z).round().astype(int).tolist(), loc=100, scale=15).failures == []
+
+
+def test_steps_that_would_excuse_anything_are_a_fault_and_are_named():
+    report = check(normals(1000).round(), rounded=True)
+    assert "repeats" in report.failures
+    assert "steps of 1, which is too coarse" in str(report)
+    assert not check(np.full(1000, 5000, np.float16), loc=5000, scale=0.1).passed
 
 
 def test_faults_show_through_rounding():
     z = normals(100_000)
     assert "variance" in check((1.03 * z).round(2), rounded=True).failures
+    assert "chi-square" in check((5 * z).round() / 5, rounded=True).failures
+    assert "largest |z|" in check(z.clip(-3.5, 3.5).round(1), rounded=True).failures
     assert "repeats" in check(np.resize(z[:10_000], 20_000).round(8), rounded=True).failures

@@ -30,6 +30,12 @@ def test_json_is_strict_even_when_figures_are_not_finite():
     )
 
 
+def test_a_pass_owns_up_to_the_tests_that_were_skipped():
+    report = check(deviates.default_rng(14), 10)
+    assert "PASSED: none of 7 tests failed; 17 more were skipped" in str(report)
+    assert "kurtosis" in json.loads(report.to_json())["skipped"]
+
+
 def test_a_report_is_true_only_if_it_passed():
     assert check(deviates.default_rng(14), 100)
     assert not check(np.ones(100))

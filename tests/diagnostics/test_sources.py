@@ -41,6 +41,10 @@ def test_the_report_does_not_depend_on_chunks(z, cuts):
     assert check(iter(np.split(z, sorted(cuts)))).to_dict() == check(z).to_dict()
 
 
+def test_a_first_chunk_of_integers_does_not_truncate_the_rest():
+    assert Histogram().add(iter([[1, 2], [2.5]])).highest == 2.5
+
+
 def test_the_values_are_left_as_they_were(z):
     copy = z.copy()
     check(copy, loc=1, scale=2)
@@ -55,7 +59,7 @@ def test_the_values_are_left_as_they_were(z):
         (np.ones(20), {"n": 21}, ValueError, "more than the 20 values"),
         (np.ones(20), {"dtype": "float32"}, ValueError, "is for a Generator"),
         (np.ones(20, complex), {}, TypeError, "real or imaginary"),
-        (np.arange(20), {}, TypeError, "array of floats"),
+        (42, {}, TypeError, "array of numbers"),
         ("z.csv", {}, TypeError, "got 'z.csv'"),
         (stats.norm.rvs, {"n": 100}, ValueError, "must give 100 values, got 1"),
     ],

@@ -103,6 +103,7 @@ def test_the_title_gives_the_verdict_and_what_is_not_shown():
     z = np.r_[deviates.default_rng(1).standard_normal(98), np.nan, 11]
     title = plots.summary(check(z)).get_suptitle()
     assert title.startswith("100 values, 1 not finite, 1 beyond 10 sigma: failed")
+    assert plots.summary(check(z[:10])).get_suptitle().startswith("10 values: passed (17 skipped")
 
 
 @pytest.mark.parametrize(

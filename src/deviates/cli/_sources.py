@@ -1,6 +1,7 @@
 """What `deviates check` and `deviates plot` can read: a method, a teaching engine or a file."""
 
 import io
+import re
 import secrets
 import sys
 from collections.abc import Iterator
@@ -25,6 +26,9 @@ SOURCES = (
     f"a method ({', '.join(METHODS)}), numpy, a teaching engine ({', '.join(ENGINES)}), "
     "a file, or - for standard input"
 )
+# Raw floats are full of control bytes. Any doubt goes to the text reader, which names what it
+# cannot read, whereas all bytes pass for floats.
+_BINARY = re.compile(rb"[\x01-\x08\x0e-\x19]|\x00{4}")
 
 
 class RealType(StrEnum):
@@ -165,13 +169,11 @@ class Input:
 
 def _layout_of(path: Path, stream: io.BufferedReader) -> Layout:
     """A pipe has no suffix, and `deviates sample` may send any of the layouts down it."""
-    head = stream.peek()[:256]
+    head = stream.peek()
     if path.suffix.lower() == ".npy" or head.startswith(np.lib.format.MAGIC_PREFIX):
         return Layout.NPY
     if path.suffix.lower() in (".bin", ".raw"):
         return Layout.RAW
     if str(path) != "-" and path.is_file():
         return Layout.CSV
-    # About three in five bytes of raw normal values are not printable.
-    unprintable = sum(not (32 <= byte < 127 or byte in b"\t\n\r") for byte in head)
-    return Layout.RAW if unprintable > len(head) / 4 else Layout.CSV
+    return Layout.RAW if _BINARY.search(head) else Layout.CSV

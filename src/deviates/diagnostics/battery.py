@@ -37,10 +37,10 @@ def check(
     Parameters
     ----------
     source : array, generator, callable or iterator
-        An array of floats, read in C order; a generator of ours or of NumPy's, which is advanced;
+        An array, read in C order; a generator of ours or of NumPy's, which is advanced;
         a callable `size -> array`; or an iterator of arrays.
     n : int, optional
-        How many values to test, 10 or more. By default all, or 1e8 from a source with no end.
+        How many values to test, 10 or more. By default all, or 1e8 from a generator or callable.
     loc, scale : float
         The mean and standard deviation that the values should have. They are not estimated.
     dtype : dtype, optional
@@ -48,7 +48,8 @@ def check(
     alpha : float
         The greatest chance that a sound source fails, from 1e-6 to 0.1.
     rounded : bool
-        Whether the values were read from text. Rounding to its digits is then no fault.
+        Whether the values were rounded in decimal, as text is. That is then no fault, up to steps
+        of half a standard deviation. Integers always count as rounded.
 
     Returns
     -------
@@ -72,9 +73,14 @@ def check(
     first = next(stream, np.empty(0))
     if first.size < LEAST_N:
         raise ValueError(f"there are {first.size} values, and a check needs {LEAST_N} or more")
+    rounded = rounded or first.dtype.kind != "f"
     grid = precision.of_text(first, loc, scale) if rounded else precision.of_array(first.dtype)
+    label = str(grid)
+    if grid.is_too_coarse(loc, scale):
+        grid = precision.FINEST
+        label += f", which is too coarse to be normal with a standard deviation of {scale:g}"
     granularity = Granularity(grid, loc, scale)
-    # The tests of shape are for continuous values, so a coarse grid is smoothed for them.
+    # The tests of shape are for continuous values, so coarse rounding is undone for them.
     is_coarse = grid.step(abs(loc) + 4 * scale) > VISIBLE_STEP * scale
     jitter = np.random.default_rng(list(b"spread over the cell"))
 
@@ -85,7 +91,7 @@ def check(
             with np.errstate(all="ignore"):
                 granularity.add(values)
                 if is_coarse:
-                    values = grid.spread(values, jitter.random(values.size))
+                    values = grid.unround(values, jitter.random(values.size), loc, scale)
                 z = histogram._add(values)
                 moments.add(z)
                 pairs.add(z)
@@ -96,7 +102,7 @@ def check(
             found |= moments.findings() | shape.findings(histogram)
             found |= pairs.findings() | granularity.findings()
     results = tuple(_judged(*item, alpha / len(found)) for item in found.items())
-    return Report(histogram.n + histogram.non_finite, str(grid), float(alpha), results, histogram)
+    return Report(histogram.n + histogram.non_finite, label, float(alpha), results, histogram)
 
 
 def _judged(name: str, finding: Finding, threshold: float) -> Result:

@@ -21,7 +21,7 @@ _WITH_COMMA = re.compile(r"[-+]?[\d.]*,\d+([eE][-+]?\d+)?")
 # What R, spreadsheets and pandas write for a missing value. None may pass for a header or comment.
 _MISSING = re.compile(r'(?i:na|n/a|null|none)|#N/A|#[A-Z/0]+[!?]|""')
 # Such as "<0.05": more likely a damaged first value than a header.
-_MARKED_NUMBER = re.compile(r"[^\d=]*\d*\.\d\d+")
+_MARKED_NUMBER = re.compile(r"[^\d=]*\d*\.\d\d+|\W+\d[\d.,]*\W*")
 
 
 def read_raw(stream: BinaryIO, dtype: DTypeLike = np.float64) -> Iterator[NDArray[Any]]:
@@ -41,15 +41,15 @@ def read_raw(stream: BinaryIO, dtype: DTypeLike = np.float64) -> Iterator[NDArra
 
 
 def read_npy(stream: BinaryIO) -> Iterator[NDArray[Any]]:
-    """The floats of a .npy file, in the order in which they are stored. Nothing is unpickled.
+    """The numbers of a .npy file, in the order in which they are stored. Nothing is unpickled.
 
     >>> np.save(stream := io.BytesIO(), [1.5, -2])
     >>> [*read_npy(io.BytesIO(stream.getvalue()))]
     [array([ 1.5, -2. ])]
     """
     shape, dtype = _npy_header(stream)
-    if dtype.kind != "f":
-        raise ValueError(f"the array holds {dtype}, and only real floats can be tested")
+    if dtype.kind not in "fiu":
+        raise ValueError(f"the array holds {dtype}, and only real numbers can be tested")
     if (count := math.prod(shape)) <= 0:
         raise ValueError(f"the array is empty: its shape is {shape}")
     for start in range(0, count, BLOCK):
@@ -84,18 +84,16 @@ def read_text(stream: BinaryIO, *, decimal_comma: bool = False) -> Iterator[NDAr
     [array([ 0.5 , -1.25])]
     """
     column = _Column(decimal_comma)
-    # Only a header can hold letters, so one in another encoding does no harm.
-    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig")
     try:
         while batch := text.read(BATCH):
-            if "\0" in batch:
-                raise ValueError(
-                    "this is not UTF-8 text: save UTF-16 or a workbook as CSV UTF-8, "
-                    "and read binary floats as raw (--format raw)"
-                )
             if len(rest := text.readline(BATCH)) == BATCH:
                 raise ValueError(f"a line has over {BATCH} characters; put one number on each")
             yield np.array(column.parse(batch + rest), np.float64)
+    except UnicodeDecodeError:
+        raise ValueError(
+            "this is not UTF-8 text: save it as CSV UTF-8, or read binary floats with --format raw"
+        ) from None
     finally:
         if not stream.closed:
             text.detach()  # Or it would close the caller's stream.

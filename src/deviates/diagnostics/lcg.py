@@ -30,7 +30,7 @@ class LCG:
     >>> LCG(5, 16, increment=3).random(4)
     array([0.5   , 0.6875, 0.625 , 0.3125])
     >>> from deviates.diagnostics import check
-    >>> check(LCG.neave().standard_normal, n=1e6).passed
+    >>> check(LCG.neave(), n=1e6).passed
     False
     """
 

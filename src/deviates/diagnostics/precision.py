@@ -1,74 +1,114 @@
 """The grid on which values lie, because of their dtype or of the digits that were written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-# Text that is rounded more coarsely than this, in standard deviations, is no longer normal.
-COARSEST_TEXT = 0.02
+from deviates.diagnostics.histogram import REACH
+from deviates.special import ndtr, ndtri
+
+# Longer steps than this, in standard deviations, would excuse values that are nothing like normal.
+COARSEST = 0.5
+# Across a shorter step the density is flat: an even spread adds under 2e-7 to the variance.
+FLAT = 1e-3
 # How many values show the digits that a text keeps.
 WITNESSES = 4096
+ALL_DIGITS = 17
+EXPONENT = np.uint64(0x7FF << 52)
 
 
 @dataclass(frozen=True)
 class Precision:
-    """A dtype, and for text the most significant digits and decimal places that a value has."""
+    """A dtype, and for text the most decimal places and significant digits that a value has."""
 
     dtype: np.dtype[Any]
-    digits: int = 17
-    decimals: int = 324
+    decimals: int | None = None
+    digits: int = ALL_DIGITS
 
     def step(self, size: NDArray[np.float64] | float) -> NDArray[np.float64]:
         """The distance from a value of magnitude `size` to the next one up."""
         info = np.finfo(self.dtype)
-        size = np.maximum(size, float(info.smallest_normal))
-        binary = np.ldexp(1.0, np.frexp(size)[1] - 1 - info.nmant)
-        if self.digits == 17:
-            return np.asarray(binary)
-        place = np.maximum(np.floor(np.log10(size)) + 1 - self.digits, -self.decimals)
-        return np.asarray(np.maximum(binary, 10.0**place))
+        size = np.asarray(np.maximum(size, float(info.smallest_normal)))
+        # With its fraction cleared, a float is the power of two at or below it.
+        step = (size.view(np.uint64) & EXPONENT).view(np.float64) * float(info.eps)
+        if self.decimals is not None:
+            step = np.maximum(step, 10.0**-self.decimals)
+        if self.digits < ALL_DIGITS:
+            step = np.maximum(step, 10.0 ** (np.floor(np.log10(size)) + 1 - self.digits))
+        return np.asarray(step)
 
-    def spread(self, values: NDArray[np.float64], u: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Move each value, by a uniform `u`, to anywhere among the numbers that round to it."""
-        size = np.abs(values)
+    def is_too_coarse(self, loc: float, scale: float) -> bool:
+        """Whether even the shortest steps within two deviations of the mean are too long."""
+        return bool(self.step(abs(loc) - 2 * scale) > COARSEST * scale)
+
+    def unround(
+        self, values: NDArray[np.float64], u: NDArray[np.float64], loc: float, scale: float
+    ) -> NDArray[np.float64]:
+        """Redraw each value, by a uniform `u`, from the normal law over all that round to it.
+
+        Rounded normals become exactly normal again. An even spread would widen them.
+        """
+        if self.decimals is None and self.step(abs(loc) + 4 * scale) < FLAT * scale:
+            return values + (u - 0.5) * self.step(np.abs(values))
+        size, sign = np.abs(values), np.copysign(1.0, values)
         # Just below a power of two or of ten, the steps are shorter.
-        inward, outward = self.step(size * (1 - 1e-12)), self.step(size)
-        return values + np.copysign(0.5, values) * (u * (inward + outward) - inward)
+        inward, outward = self.step(size * (1 - 1e-12)), self.step(size * (1 + 1e-12))
+        if self.decimals is not None:  # The shortest text of a float32 is off its cell's centre.
+            size = np.round(size / outward) * outward
+        ends = (sign * np.stack([size - inward / 2, size + outward / 2]) - loc) / scale
+        # The lower tail keeps its digits, so the upper one is mirrored.
+        side = np.copysign(1.0, loc - values)
+        first, last = np.asarray(ndtr(side * ends))
+        z = side * ndtri(first + u * (last - first))
+        return np.where(np.abs(values - loc) < REACH * scale, loc + scale * z, values)
 
     def __str__(self) -> str:
-        if self.digits == 17:
-            return self.dtype.name
-        return f"text of up to {self.digits} digits and {self.decimals} decimals"
+        if self.digits < ALL_DIGITS:
+            return f"rounded to {self.digits} significant digit{'s' * (self.digits > 1)}"
+        if self.decimals is not None:
+            return f"rounded to steps of {10.0**-self.decimals:g}"
+        return self.dtype.name
+
+
+# All sums are made in float64, so nothing finer can be seen.
+FINEST = Precision(np.dtype(np.float64))
 
 
 def of_array(dtype: np.dtype[Any]) -> Precision:
-    """All sums are made in float64, so nothing finer can be seen."""
     return Precision(np.dtype(f"f{min(dtype.itemsize, 8)}"))
 
 
-def of_text(values: NDArray[np.float64], loc: float, scale: float) -> Precision:
+def of_text(values: NDArray[Any], loc: float, scale: float) -> Precision:
     """What the first finite values of a text show: their digits, and the dtype that was printed."""
     values = values[np.isfinite(values)][:WITNESSES].astype(np.float64)
-    written = [Decimal(repr(x)).normalize() for x in values.tolist()]
-    digits = max((len(x.as_tuple().digits) for x in written), default=17)
-    decimals = max([0, *(-int(x.as_tuple().exponent) for x in written)])
-    text = Precision(np.dtype(np.float64), digits, decimals)
-    if text.step(abs(loc) + 2 * scale) > COARSEST_TEXT * scale:
-        return of_array(text.dtype)
+    if not values.size:
+        return FINEST
+    written = [Decimal(repr(x)).normalize().as_tuple() for x in values.tolist()]
+    digits = max(len(x.digits) for x in written)
+    decimals = max(0, *(-int(x.exponent) for x in written))
+    # If the largest value has every decimal, so will any larger ones that come later.
+    # A sample that only just reaches 10.0 shows nothing about the digits from there on.
+    largest = Decimal(float(np.abs(values).max()) * (1 - 1e-12))
+    is_fixed = largest.adjusted() + 1 + decimals <= digits
+    text = FINEST
+    if digits < ALL_DIGITS:
+        text = replace(text, decimals=decimals, digits=ALL_DIGITS if is_fixed else digits)
 
     def is_printed(dtype: type[np.floating[Any]]) -> bool:
+        """Whether the text is that of such floats, to a set length or as short as can be."""
         with np.errstate(over="ignore"):
-            error = np.abs(values - values.astype(dtype))
-        return bool((error <= text.step(np.abs(values))).all())
+            narrow = values.astype(dtype)
+        if np.unique(narrow).size < np.unique(values).size:
+            return False
+        is_near = (np.abs(values - narrow) <= text.step(np.abs(values)) / 1.99).all()
+        return bool(is_near or (narrow.astype(str).astype(np.float64) == values).all())
 
-    # Any number of under 5 digits looks like a float16. Any float32 can be written in 9.
-    if digits >= 5 and is_printed(np.float16):
-        narrow = Precision(np.dtype(np.float16), digits, decimals)
-    elif digits <= 9 or is_printed(np.float32):
-        narrow = Precision(np.dtype(np.float32), digits, decimals)
-    else:
-        return text
-    return narrow if narrow.step(abs(loc) + 2 * scale) <= COARSEST_TEXT * scale else text
+    # Any number of under 4 digits looks like a float16.
+    for dtype in (np.float16, np.float32) if digits >= 4 else (np.float32,):
+        narrow = replace(text, dtype=np.dtype(dtype))
+        if is_printed(dtype) and not narrow.is_too_coarse(loc, scale):
+            return narrow
+    return text

@@ -56,6 +56,11 @@ class Report:
         return [result.name for result in self.results if result.status == "fail"]
 
     @property
+    def skipped(self) -> list[str]:
+        """The names of the tests that there were too few values for."""
+        return [result.name for result in self.results if result.status == "skipped"]
+
+    @property
     def passed(self) -> bool:
         """Whether no test failed."""
         return not self.failures
@@ -76,8 +81,9 @@ class Report:
             }
             for result in self.results
         ]
-        summary = {"passed": self.passed, "n": self.n, "precision": self.precision}
-        return {**summary, "alpha": self.alpha, "results": results}
+        verdict = {"passed": self.passed, "failures": self.failures, "skipped": self.skipped}
+        setting = {"n": self.n, "precision": self.precision, "alpha": self.alpha}
+        return {**verdict, **setting, "results": results}
 
     def to_json(self) -> str:
         """`to_dict()` as JSON."""
@@ -92,8 +98,7 @@ class Report:
             figures = _figure(result.observed, 8 if is_close else 4), _figure(result.expected, 4)
             rows.append((result.name, *figures, pvalue, status, result.note))
         table = ["{:<21} {:>12} {:>12} {:>9}  {:<7} {}".format(*row).rstrip() for row in rows]
-        total = len(self.results)
-        skipped = sum(result.status == "skipped" for result in self.results)
+        total, skipped = len(self.results), len(self.skipped)
         verdict = "PASSED: none" if self.passed else f"FAILED: {len(self.failures)}"
         verdict += f" of {total - skipped} tests failed"
         verdict += f"; {skipped} more were skipped for want of values." if skipped else "."

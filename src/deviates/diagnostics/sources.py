@@ -1,20 +1,19 @@
 """Arrays, generators, callables and iterators, all as blocks of one size."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from deviates._scalars import whole_number
 
-Source: TypeAlias = (
-    ArrayLike
-    | np.random.Generator
-    | np.random.RandomState
-    | Callable[[int], ArrayLike]
-    | Iterator[ArrayLike]
-)
+
+class Sampler(Protocol):
+    def standard_normal(self, size: int, /) -> ArrayLike: ...
+
+
+Source: TypeAlias = ArrayLike | Sampler | Callable[[int], ArrayLike] | Iterator[ArrayLike]
 
 # A few float64 blocks fit in the second-level cache. The size is even, so no pair is split.
 BLOCK = 1 << 16
@@ -29,34 +28,34 @@ def blocks(
     wanted = None if n is None else whole_number("n", n, 1)
     if dtype is not None and not isinstance(source, np.random.Generator):
         raise ValueError(f"dtype={dtype} is for a Generator; other sources have their own, omit it")
-    if isinstance(source, np.random.Generator | np.random.RandomState) or callable(source):
-        chunks = _drawn(source, wanted or DEFAULT_N, dtype)
+    if callable(draw := getattr(source, "standard_normal", source)):
+        chunks = _drawn(draw, wanted or DEFAULT_N, dtype)
     elif isinstance(source, Iterator):
-        chunks = (piece for chunk in source for piece in _pieces(_floats(chunk)))
+        chunks = (piece for chunk in source for piece in _pieces(_numbers(chunk)))
     else:
-        chunks = _pieces(_floats(source))
+        chunks = _pieces(_numbers(source))
     return _regrouped(chunks if wanted is None else _first(chunks, wanted))
 
 
-def _floats(values: Any) -> NDArray[Any]:
+def _numbers(values: Any) -> NDArray[Any]:
     array = values.compressed() if np.ma.isMaskedArray(values) else np.asarray(values)
     if array.dtype.kind == "c":
         raise TypeError(f"the values are {array.dtype}; test their real or imaginary parts")
-    if array.dtype.kind != "f":
+    # A lone integer is more likely a seed than a sample.
+    if array.dtype.kind not in ("fiu" if array.ndim else "f"):
         found = f"values of {array.dtype}" if array.ndim else f"{values!r:.60}"
         raise TypeError(
-            f"source must be an array of floats, a generator or a callable size -> array, "
+            f"source must be an array of numbers, a generator or a callable size -> array, "
             f"got {found}"
         )
     return array
 
 
-def _drawn(source: Any, n: int, dtype: DTypeLike | None) -> Iterator[NDArray[Any]]:
-    draw = source if callable(source) else source.standard_normal
+def _drawn(draw: Any, n: int, dtype: DTypeLike | None) -> Iterator[NDArray[Any]]:
     options = {} if dtype is None else {"dtype": dtype}
     for start in range(0, n, BLOCK):
         size = min(BLOCK, n - start)
-        values = _floats(draw(size, **options))
+        values = _numbers(draw(size, **options))
         if values.size != size:
             raise ValueError(
                 f"source({size}) must give {size} values, got {values.size}; "
@@ -90,6 +89,7 @@ def _regrouped(chunks: Iterable[NDArray[Any]]) -> Iterator[NDArray[Any]]:
             continue
         if buffer is None or not held:
             buffer = np.empty(BLOCK, chunk.dtype)
+        buffer = buffer.astype(np.result_type(buffer, chunk), copy=False)
         taken = min(chunk.size, BLOCK - held)
         buffer[held : held + taken] = chunk[:taken]
         held += chunk.size

@@ -105,6 +105,7 @@ def summary(values: Values, n: float | None = None) -> Figure:
     heading = _title(binned)
     if isinstance(values, Report):
         heading += ": passed" if values.passed else f": failed {len(values.failures)} of the tests"
+        heading += f" ({len(values.skipped)} skipped for want of values)" if values.skipped else ""
     figure.suptitle(heading)
     return figure
 
