@@ -196,8 +196,11 @@ def test_simulations_have_the_law_of_the_model():
 def test_data_as_users_hold_it():
     model, y = LinearGaussian(**TRACKER), np.array([[1.0, np.nan], [2.0, 3.0], [4.0, 5.0]])
     masked = np.ma.masked_equal([[1, -99], [2, 3], [4, 5]], -99)
-    for form in (masked, pd.DataFrame(y), np.asfortranarray(y, np.float32), y.tolist()):
+    frames = pd.DataFrame(y), pd.DataFrame(y).convert_dtypes()
+    for form in (masked, *frames, np.asfortranarray(y, np.float32), y.tolist()):
         assert model.filter(form).loglik == model.filter(y).loglik
+    from_column = LinearGaussian(**TRACKER | {"x0": TRACKER["x0"][:, None]})
+    assert from_column.filter(y).loglik == model.filter(y).loglik
     empty = model.smooth(y[:0])
     assert (empty.mean.shape, empty.cov.shape, empty.loglik) == ((0, 2), (0, 2, 2), 0)
 

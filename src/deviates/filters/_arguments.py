@@ -1,5 +1,7 @@
 """Checking what both filters take: matrices, covariances and a series of observations."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,6 +12,8 @@ def finite_array(name: str, value: ArrayLike, axes: int) -> Floats:
     """A float64 copy, with leading axes of length 1 added if it has fewer than `axes`."""
     array = real_array(name, value)
     require_finite(name, array)
+    if axes == 1 and array.shape[1:] == (1,):
+        array = array[:, 0]  # Textbooks write a state as a column.
     if array.ndim > axes or array.size == 0:
         kind = "vector" if axes == 1 else "matrix"
         raise ValueError(f"{name} must be a number or one {kind}, got shape {array.shape}")
@@ -27,13 +31,13 @@ def covariance_factor(name: str, value: ArrayLike, order: int, reason: str) -> F
     return factor(array.reshape(order, order), name=name)
 
 
-def observations(y: ArrayLike) -> Floats:
+def observations(y: Any) -> Floats:
     """`y` as C-contiguous float64 of one or two axes, with NaN for what is missing or masked."""
+    if hasattr(y, "select_dtypes") and y.select_dtypes("number").shape == y.shape:
+        y = y.astype(np.float64)  # NumPy cannot read pandas.NA out of a data frame.
     series = real_array("y", y).astype(np.float64, order="C")
     if series.ndim not in (1, 2) or series.shape[1:] == (0,):
         raise ValueError(f"y must have shape (steps,) or (steps, components), got {series.shape}")
-    if isinstance(y, np.ma.MaskedArray):
-        series[np.ma.getmaskarray(y)] = np.nan
     if (infinite := np.isinf(series)).any():
         index = np.argwhere(infinite)[0].tolist()
         raise ValueError(
