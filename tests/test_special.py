@@ -8,6 +8,8 @@ import pytest
 import scipy.special
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
+from numba.core.errors import TypingError
 from numpy.testing import assert_allclose, assert_array_equal
 
 from deviates import special
@@ -62,6 +64,15 @@ def test_they_are_ufuncs_that_other_libraries_can_use():
     assert result.to_dict() == {"a": 0.5, "b": 0.5}
     assert special.ndtr(np.ma.array([0.0, 1], mask=[0, 1])).tolist() == [0.5, None]
     assert pickle.loads(pickle.dumps(special.ndtri)) is special.ndtri
+
+
+@each_function
+def test_compiled_code_gets_the_same_value_for_one_number(name):
+    function = getattr(special, name)
+    compiled = njit(lambda x: function(x))
+    assert [compiled(x) for x in (1e-300, 0.3)] == function([1e-300, 0.3]).tolist()
+    with pytest.raises(TypingError, match=rf"special\.{name} takes one real number"):
+        compiled(np.ones(2))
 
 
 @pytest.mark.parametrize("bad", ["0.5", 1j, None])

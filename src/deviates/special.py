@@ -2,6 +2,7 @@
 
 Like SciPy's functions of the same names they are NumPy ufuncs, and they have SciPy's answers at
 the edges. float32 is rounded from float64. Each is compiled when its name is first used.
+In `@njit` code each takes one number.
 
 >>> from deviates.special import log_ndtr, ndtr, ndtri
 >>> ndtri([0, 1e-300, 0.25, 0.5]).round(6).tolist()
@@ -13,6 +14,7 @@ the edges. float32 is rounded from float64. Each is compiled when its name is fi
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numba.core.registry import cpu_target
 
 from deviates._fill import elementwise
 from deviates._lanes import F64
@@ -42,6 +44,8 @@ if not TYPE_CHECKING:
         formula, doc = _FUNCTIONS[name]
         function = elementwise.ufunc(lambda x: (formula(x.to(F64)),), 1, 1, name, doc)
         function.__module__, function.__qualname__ = __name__, name  # For pickle.
+        elementwise.teach_numba(function, lambda x: formula(x.to(F64)).to(x.element))
+        cpu_target.typing_context.refresh()  # It may be Numba, amid a function, that is asking.
         return globals().setdefault(name, function)
 
     def __dir__():

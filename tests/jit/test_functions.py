@@ -70,5 +70,5 @@ def test_an_integer_gives_a_float64():
 def test_an_array_is_refused():
     with pytest.raises(TypeError, match=r"jit\.exp takes one real number, got ndarray"):
         jit.exp(np.ones(2))
-    with pytest.raises(TypingError, match=r"jit\.exp takes one real number, got array"):
+    with pytest.raises(TypingError, match=r"jit\.exp takes one real number in compiled code"):
         njit(lambda x: jit.exp(x))(np.ones(2))

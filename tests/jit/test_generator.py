@@ -14,12 +14,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numba import njit
+from numba.core.datamodel import default_manager
 from numba.core.errors import TypingError
 from numba.experimental import jitclass
 from numpy.testing import assert_array_equal
 
 from deviates import Generator, default_rng
-from deviates.jit import _draw
+from deviates.jit import _draw, _type
 from deviates.jit._draw import LAWS
 
 CALLS = {
@@ -73,14 +74,22 @@ def test_every_method_that_we_override_is_covered():
     + [(name, "float32") for name in ("uniform", "lognormal", "gamma", "truncated_normal")],
 )
 def test_each_law_gives_pythons_values(name, dtype):
-    def call(size):
-        return f"rng.{name}({CALLS[name]} dtype=np.{dtype}, size={size})"
+    call = f"rng.{name}({CALLS[name]} dtype=np.{dtype}, size=size)"
+    compiled, rng = njit(function(call, "rng, size=None")), default_rng(1)
+    # A run of scalar draws is made singly at first, and then ahead in bulk.
+    values = [compiled(rng) for _ in range(1300)]
+    assert values == compiled.py_func(default_rng(1), 1300).tolist()
+    assert rng.position == 1300
 
-    compiled = njit(function(f"({call(None)}, {call(1300)}, {call(None)})"))
-    expected = function(call(1302))(default_rng(1))
-    first, many, last = compiled(rng := default_rng(1))
-    assert_array_equal(many, expected[1:-1], strict=True)
-    assert (first, last, rng.position) == (expected[0], expected[-1], 1302)
+
+@pytest.mark.parametrize(
+    "call", ["rng.gamma(2.5, 0.1, size)", "rng.uniform(-1, 0.1, size, dtype=np.float32)"]
+)
+def test_an_array_spans_several_windows(call):
+    compiled = njit(function(call, "rng, size"))
+    ours, python = default_rng(1), default_rng(1)
+    for size in (1, 1300, 3):
+        assert_array_equal(compiled(ours, size), compiled.py_func(python, size), strict=True)
 
 
 @njit
@@ -104,6 +113,10 @@ def scaled_singles(rng):
 @pytest.mark.parametrize("method", ["box-muller", "polar", "ziggurat", "inverse"])
 def test_one_compiled_function_serves_every_method(method):
     assert_same(normals, 2000, method=method)
+
+
+@pytest.mark.parametrize("method", ["box-muller", "polar"])
+def test_float32_is_scaled_as_in_python_whether_native_or_rounded(method):
     assert_same(scaled_singles, method=method)
 
 
@@ -303,7 +316,7 @@ def test_an_interrupt_while_a_window_opens_comes_through(monkeypatch):
         ("rng.gamma()", "missing a required argument: 'shape'"),
         ("rng.normal(dtype=np.complex128)", "dtype must be np.float64 or np.float32"),
         ("rng.random(dtype=np.float32, out=np.empty(2))", "conflicts with out"),
-        ("rng.multivariate_normal(np.zeros(1), np.eye(1))", "Unknown attribute"),
+        ("rng.multivariate_normal(np.zeros(1), np.eye(1))", "call it in Python"),
         ("rng.choice(3)", "Unknown attribute 'choice'"),
     ],
 )
@@ -334,13 +347,29 @@ def test_a_loop_counts_no_references():
     assert "NRT_incref" not in body
 
 
+def test_the_dispatcher_finds_our_type_without_running_python():
+    """Through `_numba_type_`. Numba's other way costs microseconds a call."""
+    normals(rng := default_rng(1), 1)
+    called, before = [], sys.getprofile()
+    sys.setprofile(lambda frame, *_: called.append(frame.f_code.co_name))
+    normals(rng, 1)
+    sys.setprofile(before)
+    assert "windows_of" in called
+    assert "typeof" not in called
+
+
+def test_our_type_has_every_member_of_numpys():
+    theirs = default_manager[numba.typeof(np.random.default_rng())]
+    assert theirs._fields == _type._NUMPY_MEMBERS
+
+
 def test_a_users_disk_cache_works_after_a_plain_import(tmp_path):
     (tmp_path / "user.py").write_text("""
 import numba, deviates
 
 @numba.njit(cache=True)
 def draw(rng):
-    return rng.normal(1.0, 2.0) + deviates.jit.sin(1e22 * rng.random())
+    return deviates.special.ndtr(deviates.jit.sin(1e22 * rng.random()))
 
 assert draw(deviates.default_rng(1)) == draw.py_func(deviates.default_rng(1))
 print(len(draw.stats.cache_hits))

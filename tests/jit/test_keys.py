@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -61,34 +58,6 @@ def test_streams_laws_and_negative_indices_are_independent():
         return np.abs(np.corrcoef(rows) - np.eye(len(rows))).max() * np.sqrt(count)
 
     assert largest_correlation(rows) < 6 < largest_correlation([*rows, rows[0] + 9 * rows[2]])
-
-
-def test_a_parallel_loop_equals_a_serial_one():
-    # Numba's threads would outlive the test, and break others that fork.
-    script = """
-import numba, numpy as np, deviates
-from deviates import jit
-
-def walks(rng, paths):
-    key, out = rng.take_key(), np.zeros(paths)
-    for path in numba.prange(paths):
-        own = jit.substream(key, path)
-        for step in range(9):
-            out[path] += jit.sin(jit.normal_at(own, step))
-    return out
-
-def children(rngs):
-    out = np.zeros(len(rngs))
-    for i in numba.prange(len(rngs)):
-        for _ in range(999):
-            out[i] += rngs[np.int64(i)].standard_normal()
-    return out
-
-parallel, rng = numba.njit(parallel=True), deviates.default_rng
-assert (parallel(walks)(rng(1), 50) == walks(rng(1), 50)).all()
-assert (parallel(children)(numba.typed.List(rng(1).spawn(4))) == children(rng(1).spawn(4))).all()
-"""
-    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
 
 
 @pytest.mark.parametrize(

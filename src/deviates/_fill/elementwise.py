@@ -1,6 +1,6 @@
-"""Turning a formula on lanes into a NumPy ufunc, for users' own arrays.
+"""Handing a formula on lanes to users: as a NumPy ufunc, and as a function in their compiled code.
 
-NumPy then sees to broadcasting, dtypes, `out` and `where`, and to pandas, xarray and Dask.
+For a ufunc NumPy sees to broadcasting, dtypes, `out` and `where`, and to pandas, xarray and Dask.
 `numba.vectorize` would run one lane at a time, and warn of faults in lanes that are discarded.
 """
 
@@ -11,11 +11,16 @@ from typing import Any
 
 import numpy as np
 from numba import cfunc, types
+from numba.core.errors import TypingError
+from numba.extending import overload
 from numpy._core import _multiarray_umath  # type: ignore[attr-defined]
 
 from deviates._lanes import Lanes, Memory, compiled, where
 from deviates._lanes.runtime import scratch
 
+# LLVM vectorises a user's loop only if its calls are inlined. Numba's own inlining would put our
+# arithmetic under the caller's `fastmath`, which changes values; LLVM's keeps it apart.
+INLINED = {"fastmath": False, "forceinline": True}
 # Four AVX-512 registers of independent work hide each other's latency.
 WIDTH = 32
 # Up to this many values are quicker one by one.
@@ -33,6 +38,19 @@ _clear_float_errors = ctypes.CFUNCTYPE(None)(_API[27])
 _NO_IDENTITY = -1
 # NumPy borrows what it is given, for as long as the ufunc lives.
 _borrowed: list[Any] = []
+
+
+def teach_numba(function: Callable[..., Any], formula: Callable[[Lanes], Lanes]) -> None:
+    """Make `function(x)` the formula in compiled code: on a float32, or else on a float64."""
+    emit = compiled(lambda kind: kind)(formula)
+    name = f"{function.__module__.split('.')[1]}.{function.__name__}"
+
+    @overload(function, target="generic", jit_options=INLINED)
+    def choose(x):  # type: ignore[no-untyped-def]
+        if not isinstance(x, types.Float | types.Integer | types.Boolean):
+            raise TypingError(f"{name} takes one real number in compiled code, got {x}")
+        kind = types.float32 if x == types.float32 else types.float64
+        return lambda x: emit(kind(x))
 
 
 def ufunc(

@@ -9,17 +9,17 @@ from numba import njit, types
 from numba.extending import intrinsic
 
 from deviates._fill import laws
+from deviates._fill.elementwise import INLINED
 from deviates._fill.kernels import POSITION, checker, claim
 from deviates._lanes import F32, Lanes, Memory, compiled, where
 from deviates._stream.families import Family
-from deviates.jit._options import INLINED
 from deviates.jit._type import likely, python_caller, refill
 from deviates.jit._windows import (
     CAPACITY,
     COUNT,
     LAST,
     NARROW,
-    REFILL,
+    OPEN,
     START,
     has_shapes,
     open_window,
@@ -113,13 +113,14 @@ def _readers(name: str, single: bool) -> tuple[Callable[..., Any], Callable[...,
     def take(cursor: Any, window: Any, owner: Any, count: int) -> Any:
         """Open the window if need be, and claim positions."""
         # Python may run other threads here, so the position is read afterwards.
-        while not likely(window[REFILL] != 0):
+        while not likely(window[OPEN] != 0):
             open_in_python(owner)
         # An atomic `claim` would cost several times a value, so it serves only to raise.
-        if count > LAST - cursor[POSITION]:
-            claim(cursor, count)
-        cursor[POSITION] += count
-        return cursor[POSITION] - count
+        start = cursor[POSITION]
+        if count > LAST - start:
+            return claim(cursor, count)
+        cursor[POSITION] = start + count
+        return start
 
     # Inlined, this would make a user's small function too large to be inlined itself.
     @njit(forceinline=False)

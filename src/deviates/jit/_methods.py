@@ -34,6 +34,9 @@ class _Attributes(AttributeTemplate):  # type: ignore[misc]
     def generic_resolve(self, rng: Any, name: str) -> Any:
         if name in LAWS or name == "take_key":
             return types.BoundFunction(_template(name), rng)
+        if name in ("multivariate_normal", "spawn"):
+            # Should Numba come to have these, it would give NumPy's results and not ours.
+            raise TypingError(f"{name} is not available in compiled code; call it in Python")
         return types.int64 if name == "position" else None
 
 

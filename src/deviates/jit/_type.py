@@ -6,6 +6,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.extending import (
     NativeValue,
     box,
@@ -50,6 +51,17 @@ class _Model(models.StructModel):  # type: ignore[misc]
         inherited = [(name, manager[_NUMPY].get_type(name)) for name in _NUMPY_MEMBERS]
         own = [("cursor", WORD_POINTER), ("windows", WORD_POINTER)]
         super().__init__(manager, kind, inherited + own)
+
+    def from_argument(self, builder: Any, value: Any) -> Any:
+        # Numba makes a function of a `prange` loop, whose arguments all its threads share. It
+        # passes a tuple item by item, and there each thread may well keep to its own generator.
+        shared = "__numba_parfor_gufunc" in builder.function.name
+        if shared and "expanded__tuple__var" not in value[-1].name:
+            raise TypingError(
+                "the threads of a prange loop cannot share a generator: values would repeat. Call "
+                "key = rng.take_key() before the loop, and deviates.jit.normal_at(key, i) in it"
+            )
+        return super().from_argument(builder, value)
 
 
 def _copy_numpy_members(source: Any, target: Any) -> None:

@@ -23,11 +23,12 @@ from deviates._stream.families import Family
 from deviates.jit._shapeless import PAIRS, lone_picker
 
 # Code in users' disk caches has the layout below built in. Raise this with any change to it.
-LAYOUT = 1
-# The words of a window. All zeros is an empty one. VALUES and REFILL are addresses, STREAK counts
-# the refills in a row that ran on from the last, NARROW says that the values are float32, and
-# HELD belongs to `lone_picker`, whose pairs follow the values in memory.
-START, COUNT, VALUES, REFILL, STREAK, NARROW, HELD, SHAPES = range(8)
+LAYOUT = 2
+# The words of a window. All zeros is an empty one. VALUES and REFILL are addresses, OPEN says that
+# they suit the generator's method, and NARROW that the values are float32. STREAK counts the
+# refills in a row that ran on from the last. HELD belongs to `lone_picker`, whose pairs follow the
+# values in memory.
+VALUES, REFILL, OPEN, NARROW, START, COUNT, STREAK, HELD, SHAPES = range(9)
 WORDS = SHAPES + 4
 # The value of position p is at p % CAPACITY, and no window crosses a multiple of it.
 CAPACITY = 512
@@ -50,8 +51,9 @@ class Lookahead:
         self.values: dict[int, NDArray[np.float64]] = {}
 
     def clear(self) -> None:
-        """Forget everything: the stream or the method has changed."""
-        self.windows.fill(0)
+        """Forget what was drawn ahead: the stream or the method has changed."""
+        # The addresses stay, since code that runs without the GIL may be about to use them.
+        self.windows[:, OPEN:] = 0
 
 
 def windows_of(rng: Any) -> NDArray[np.int64]:
@@ -70,8 +72,9 @@ def open_window(rng: Any, law: Law, single: bool) -> None:
         law = STANDARD_NORMAL[rng.method]
     refill = _refill(law.family, law.sample, law.shapes, law.rejects, law.native32, single)
     values = lookahead.values.setdefault(number, np.empty(CAPACITY + 2 * PAIRS + 8))
-    aligned = -(-values.ctypes.data // 64) * 64
-    lookahead.windows[number, [VALUES, NARROW, REFILL]] = aligned, law.native32, refill.address
+    aligned, window = -(-values.ctypes.data // 64) * 64, lookahead.windows[number]
+    window[VALUES], window[REFILL], window[NARROW] = aligned, refill.address, law.native32
+    window[OPEN] = 1
 
 
 @compiled(types.boolean)

@@ -10,17 +10,15 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit, types
-from numba.core.errors import TypingError
-from numba.extending import overload
+from numba import njit
 
-from deviates._lanes import F64, Lanes, compiled
+from deviates._fill.elementwise import teach_numba
+from deviates._lanes import F64, Lanes
 from deviates._lanes.rare_call import by_call
 from deviates._math import exp as _exp
 from deviates._math import log as _log
 from deviates._math import normal_quantile, radians
 from deviates._math.floats import Formula, Seldom
-from deviates.jit._options import INLINED
 
 
 def exp(x: float) -> float:
@@ -80,23 +78,12 @@ def _dispatcher(function: Callable[[float], float]) -> Any:
     return njit(lambda x: function(x))
 
 
-def _register(function: Callable[[float], float], formula: Formula) -> None:
-    emit = compiled(lambda kind: kind)(formula)
-
-    @overload(function, target="generic", jit_options=INLINED)
-    def choose(x):  # type: ignore[no-untyped-def]
-        if not isinstance(x, types.Float | types.Integer | types.Boolean):
-            raise TypingError(f"jit.{function.__name__} takes one real number, got {x}")
-        kind = types.float32 if x == types.float32 else types.float64
-        return lambda x: emit(kind(x))
-
-
 def _in_float64(formula: Callable[[Lanes, Seldom], Lanes]) -> Formula:
     return lambda x: formula(x.to(F64), by_call).to(x.element)
 
 
-_register(exp, _exp.exp)
-_register(log, _log.log)
-_register(sin, _in_float64(radians.sin))
-_register(cos, _in_float64(radians.cos))
-_register(ndtri, _in_float64(normal_quantile.ndtri))
+teach_numba(exp, _exp.exp)
+teach_numba(log, _log.log)
+teach_numba(sin, _in_float64(radians.sin))
+teach_numba(cos, _in_float64(radians.cos))
+teach_numba(ndtri, _in_float64(normal_quantile.ndtri))

@@ -12,11 +12,11 @@ from numba import njit, types
 from numba.core.errors import TypingError
 from numba.extending import overload
 
+from deviates._fill.elementwise import INLINED
 from deviates._fill.laws import RANDOM, STANDARD_NORMAL, Law
 from deviates._lanes import Lanes, compiled, pick
 from deviates._stream.counters import POSITIONS, derive
 from deviates._stream.families import Family
-from deviates.jit._options import INLINED
 
 Key: TypeAlias = tuple[int, int]
 KEY_TYPE = types.UniTuple(types.int64, 2)
