@@ -78,4 +78,4 @@ def test_scipys_sobol_is_refused_with_the_way_out():
     from scipy.stats import qmc
 
     with pytest.raises(TypeError, match=r"deviates\.qmc\.Sobol"):
-        deviates.processes.brownian([1.0], 4, rng=qmc.Sobol(1))
+        for_paths(qmc.Sobol(1), 1, 4)

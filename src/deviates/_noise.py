@@ -20,7 +20,7 @@ from deviates._fill.laws import RANDOM, STANDARD_NORMAL, Law
 from deviates._lanes import maximum
 from deviates._stream.counters import POSITIONS, Stream
 from deviates._stream.families import Family
-from deviates.random import default_rng
+from deviates.random import Generator, default_rng
 
 # Whatever `default_rng` takes, or a `PointSequence`.
 Source: TypeAlias = Any
