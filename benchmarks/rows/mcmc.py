@@ -8,6 +8,7 @@ import math
 import subprocess
 import sys
 import time
+import warnings
 
 import blackjax
 import jax
@@ -18,9 +19,7 @@ from arviz_stats.base import array_stats
 import deviates
 from benchmarks.timing import Measured
 
-CHAINS, WARMUP, DRAWS, SEEDS = 4, 1000, 1000, 9
-# Each sampler repeats each seed's run for this long, so that all are timed with warm caches.
-REPEAT_SECONDS = 0.05
+CHAINS, WARMUP, DRAWS, SEEDS, REPEATS = 4, 1000, 1000, 5, 3
 SCALES = np.logspace(-1, 1, 100)
 EFFECTS = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
 ERRORS = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
@@ -97,19 +96,19 @@ def blackjax_run(algorithm, logp, d, **fixed):
 
 
 def nanoseconds_per_effective_draw(runs):
-    """For each run, taken in turn, its best CPU time over its median effective size."""
-    times, sizes = ({label: [] for label in runs} for _ in range(2))
+    """For each sampler, the median over seeds of its best CPU time over its effective size."""
+    costs = {label: [] for label in runs}
     for seed in range(SEEDS):
         for label, run in runs.items():
-            deadline = time.perf_counter() + REPEAT_SECONDS
-            while time.perf_counter() < deadline:
+            spent = math.inf
+            for _ in range(REPEATS):
                 start = time.process_time_ns()
                 draws = run(seed)
-                times[label].append(time.process_time_ns() - start)
+                spent = min(spent, time.process_time_ns() - start)
             series = np.moveaxis(draws, 2, 0)
             both = np.concatenate([series, series**2])
-            sizes[label].append(array_stats.ess(both, method="bulk").min())
-    return {label: min(times[label]) / np.median(sizes[label]) for label in runs}
+            costs[label].append(spent / array_stats.ess(both, method="bulk").min())
+    return {label: np.median(costs[label]) for label in runs}
 
 
 def sampling_rows():
@@ -125,7 +124,7 @@ def sampling_rows():
 
         # BlackJAX's plain HMC is told how many steps to take, so it gets the best of a few.
         peers = {"NUTS": blackjax_run(blackjax.nuts, in_jax, d)}
-        for steps in (3, 5, 8):
+        for steps in (3, 4, 5, 6):
             peers[f"HMC, {steps} steps"] = blackjax_run(
                 blackjax.hmc, in_jax, d, num_integration_steps=steps
             )
@@ -137,7 +136,11 @@ def sampling_rows():
 
 
 def rows():
-    with jax.enable_x64():
+    # A divergence or two in a run of eight schools is usual.
+    with (
+        jax.enable_x64(),
+        warnings.catch_warnings(action="ignore", category=deviates.mcmc.DivergenceWarning),
+    ):
         sampled = list(sampling_rows())
     yield from sampled
     for name, call in FIRST_CALLS.items():
