@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
-from scipy.special import expit, ndtr, ndtri
+from scipy.interpolate import interp1d
+from scipy.special import expit, i0, ndtr, ndtri
 
 from deviates import InverseTransform, default_rng
 from deviates.qmc import Sobol
@@ -24,6 +25,10 @@ def u_error(law, cdf):
 
 def two_modes(x):
     return 0.7 * ndtr(x) + 0.3 * ndtr(x - 20)
+
+
+def unscaled(pdf):
+    return {"pdf": pdf, "support": (0, np.inf), "normalize": True}
 
 
 class OnlyDensity(stats.rv_continuous):
@@ -77,6 +82,7 @@ def test_the_measure_sees_a_small_error():
         ({"cdf": lambda x: 0.5 + 0.5 * x / np.sqrt(2 + x * x)}, stats.t(2).cdf),
         ({"cdf": lambda x: x - x * np.log(x), "support": (0, 1)}, lambda x: x - x * np.log(x)),
         ({"cdf": lambda x: ndtr(x) + 1e-13 * np.sin(1e9 * x)}, ndtr),
+        (unscaled(lambda x: x**120 * np.exp(-x)), stats.gamma(121).cdf),
         # Truncation, in either tail.
         ({"dist": stats.norm(), "support": (8, 9), "normalize": True}, stats.truncnorm(8, 9).cdf),
         ({"cdf": ndtr, "support": (-9, -8), "normalize": True}, stats.truncnorm(-9, -8).cdf),
@@ -99,6 +105,12 @@ def test_the_search_finds_a_peak_a_thousandth_as_wide_as_its_distance(centre):
     peak = stats.norm(centre, centre / 1000)
     law = InverseTransform(pdf=lambda x: peak.pdf(x) + 99 * stats.norm.pdf(x), normalize=True)
     assert u_error(law, lambda x: 0.01 * peak.cdf(x) + 0.99 * ndtr(x)) <= 1e-10
+
+
+def test_a_density_may_be_infinite_on_a_stretch_too_short_to_matter():
+    pdfs = lambda x: x**2 / (np.exp(x) - 1), lambda x: x**2 / np.expm1(x)
+    laws = [InverseTransform(**unscaled(pdf)) for pdf in pdfs]
+    assert_allclose(*(law.ppf([0.1, 0.5, 0.9]) for law in laws), rtol=1e-8)
 
 
 def test_a_given_ppf_tells_the_support():
@@ -184,6 +196,13 @@ def test_a_refused_draw_leaves_the_position(options):
             {"pdf": lambda x: np.sqrt(x * x - 1), "support": (-2, 2), "normalize": True},
             "no finite n",
         ),
+        # Formulas that leave the range of floats where there is mass.
+        (unscaled(lambda x: x**140 * np.exp(-x)), "overflows at x=159.1"),
+        (unscaled(lambda x: math.pow(x, 140) * math.exp(-x)), "overflows at x=159.1"),
+        (unscaled(lambda x: x * np.exp(-(x * x + 625) / 2) * i0(25 * x)), "overflows at x=28"),
+        (unscaled(lambda x: x**-2.5), "overflows at x=0"),
+        (unscaled(lambda x: 1e-318 * np.exp(-x)), "underflows"),
+        ({"cdf": interp1d([2, 3], [0.5, 1]), "support": (2, 3)}, "runs from 0.5 to 1"),
         ({"ppf": lambda u: -np.log(u)}, "ppf is decreasing"),
         ({"ppf": ndtri, "support": (0, 1)}, "not a number within the support"),
         ({"ppf": ndtri, "normalize": True}, "needs a cdf or a pdf"),

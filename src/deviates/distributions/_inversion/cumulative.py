@@ -1,6 +1,7 @@
 """Finding where a CDF rises, and checking that it rises from 0 to 1."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -62,8 +63,9 @@ def _at_bound(cdf: Function, end: float, side: int) -> tuple[float, float] | Non
     if side < 0 and value > TOLERANCE:
         # The lower end may hold mass of its own, as 0 does in a day's rainfall.
         before = math.nextafter(end, -math.inf)
-        if cdf(np.array(before)) == 0:
-            return before, 0.0
+        with suppress(ValueError):  # An interpolator may refuse a point outside the support.
+            if cdf(np.array(before)) == 0:
+                return before, 0.0
     return point, value
 
 

@@ -19,6 +19,7 @@ _SEARCHES = (16, 512)
 _NEAR_OCTAVES, _FAR_OCTAVES = 48, 500
 _PANEL_ERROR = 1e-14
 _MOST_PANELS = 400_000
+_IN_LOGARITHMS = "write it as exp(its logarithm - a constant)"
 
 
 class _Panels(NamedTuple):
@@ -28,6 +29,7 @@ class _Panels(NamedTuple):
     series: Floats
     error: Floats
     undefined: NDArray[np.bool_]
+    overflows: NDArray[np.bool_]
 
     def chosen(self, index: NDArray[np.bool_ | np.intp]) -> "_Panels":
         return _Panels(*(column[index] for column in self))  # type: ignore[arg-type]
@@ -108,7 +110,7 @@ def _integrate(pdf: Function, edges: Floats) -> _Panels:
         if (halved := halved + len(left)) > _MOST_PANELS:
             raise ValueError(
                 f"pdf is too rough to integrate to 1e-10, near x={np.median(left):.6g}; "
-                "compute it in float64 and without noise, or pass its cdf"
+                "compute it in float64 and without noise, narrow the support, or pass its cdf"
             )
         middle = left + (right - left) / 2
         left, right = np.append(left, middle), np.append(middle, right)
@@ -127,6 +129,8 @@ def _fit(
     x = np.minimum(left[:, None] + half[:, None] * (_NODES + 1), right[:, None])
     values = pdf(x)
     finite = np.isfinite(values)
+    undefined = finite.sum(axis=1) == 0
+    overflows = undefined & (np.isinf(values).sum(axis=1) > 0)
     values = np.where(finite, values, 0)
     # Rounding may take a density a little below 0 where it vanishes.
     deficits = -np.minimum(values, 0).mean(axis=1) * half
@@ -141,11 +145,16 @@ def _fit(
     step = np.spacing(np.maximum(np.abs(left), np.abs(right)))
     at_limit = (error <= np.ptp(values, axis=1) * step / 4) | (half < np.maximum(step, 1e-300))
     series = values @ _TO_INTEGRAL * half[:, None]
-    return _Panels(left, right, series, error, finite.sum(axis=1) == 0), at_limit
+    return _Panels(left, right, series, error, undefined, overflows), at_limit
 
 
 def _require_finite(panels: _Panels, total: float, support: tuple[float, float]) -> None:
-    """Raise if the integral diverges, or the density is undefined amid the mass."""
+    """Raise if the integral diverges, or the density is no usable float where there is mass."""
+    if total < 1e-300:
+        raise ValueError(
+            f"pdf underflows: it integrates to {total:.3g}, which leaves too few digits; "
+            f"{_IN_LOGARITHMS}"
+        )
     masses = panels.masses
     far = np.maximum(-panels.left, panels.right) >= 2.0 ** (_FAR_OCTAVES - 1)
     if not total < 1e300 or (math.inf in map(abs, support) and masses[far].sum() > 1e-13 * total):
@@ -162,6 +171,16 @@ def _require_finite(panels: _Panels, total: float, support: tuple[float, float])
             f"pdf gives no finite number at x={panels.left[holes.argmax()]:.17g}; "
             "make it 0 where there is no mass"
         )
+    # Infinity counts as 0, which is right only if the density has died away beside it.
+    densities = masses / total / (panels.right - panels.left)
+    runs = np.flatnonzero(np.diff(panels.overflows, prepend=False, append=False)).reshape(-1, 2)
+    for first, stop in runs:
+        width = min(panels.right[stop - 1] - panels.left[first], widths.sum())
+        if densities[max(first - 2, 0) : stop + 2].max() * width > TOLERANCE:
+            raise ValueError(
+                f"pdf overflows at x={panels.left[first]:.6g}, so mass is missing there; "
+                f"pass the support on which it holds, or {_IN_LOGARITHMS}"
+            )
 
 
 def _require_resolved(errors: Floats, places: Floats) -> None:

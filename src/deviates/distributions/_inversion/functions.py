@@ -45,6 +45,6 @@ class OnArrays:
     def _at(self, point: float) -> Any:
         try:
             return self.function(point)
-        except (ArithmeticError, ValueError):
+        except (ArithmeticError, ValueError) as error:
             # Where `math` raises, NumPy gives NaN or infinity, and the callers judge those.
-            return math.nan
+            return math.inf if isinstance(error, OverflowError) else math.nan
