@@ -1,5 +1,6 @@
 import math
 
+import cloudpickle
 import dask
 import numpy as np
 import pytest
@@ -36,13 +37,22 @@ def test_any_count_of_tasks_gives_the_bits_of_one_machine(tasks):
     assert abs(found.mean[0] - (1 + 0.05 / 8) ** 8) < 5 * found.stderr[0]
 
 
-def test_a_sobol_sequence_takes_its_error_from_the_same_replicates():
-    options = {"args": (0.05,), "construction": "bridge", "replicates": 4}
-    found, expected = (
-        run(*MODEL, 2**15, rng=qmc.Sobol(8, seed=1), **options)
-        for run in (expectation, sde.expectation)
+@pytest.mark.parametrize("construction", ["increments", "bridge", "pca"])
+def test_every_construction_can_travel_to_a_worker(construction):
+    options = {"args": (0.05,), "construction": construction, "replicates": 4}
+    lazy = expectation(*MODEL, 2**15, rng=qmc.Sobol(8, seed=1), compute=False, **options)
+    np.testing.assert_array_equal(
+        cloudpickle.loads(cloudpickle.dumps(lazy)).compute(),
+        sde.expectation(*MODEL, 2**15, rng=qmc.Sobol(8, seed=1), **options),
     )
-    np.testing.assert_array_equal(found, expected)
+
+
+def test_later_changes_to_the_model_do_not_reach_a_lazy_estimate():
+    speed, extra = 1.0, np.array([2.0])
+    model = lambda path: path[-1], lambda x, t, extra: speed + extra[0], lambda x, t, extra: 0
+    lazy = expectation(*model, 0.0, TIMES, 100, rng=1, args=(extra,), compute=False)
+    speed, extra[0] = 10.0, 20.0
+    assert lazy.compute().mean == 3
 
 
 def test_a_lazy_estimate_of_any_size_is_a_bounded_graph():

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
+import cloudpickle
 from dask.delayed import Delayed
 from dask.task_spec import DataNode, Task, TaskRef
 from numba.core.compiler_lock import global_compiler_lock
@@ -48,7 +49,8 @@ def expectation(
         The most ranges to cut the paths into, up to a million. By default from 64 to 65,536, by
         the amount of work. The result does not depend on it.
     compute : bool
-        If false, return a `dask.delayed` estimate. `rng` moves on now in either case.
+        If false, return a `dask.delayed` estimate of the model as it is now. `rng` moves on now in
+        either case.
     payoff, drift, diffusion, x0, times, paths, rng, args, corr, scheme, save, construction
     replicates
         As in `deviates.sde.expectation`. Each worker process compiles the functions once.
@@ -62,6 +64,10 @@ def expectation(
     """
     if tasks is not None and (tasks := whole_number("tasks", tasks, 1)) > MOST_TASKS:
         raise ValueError(f"tasks must be at most {MOST_TASKS}, got {tasks}")
+    if not compute:
+        # A copy of all that the functions read, or in a sweep each would see the loop's last value.
+        model = cloudpickle.dumps((payoff, drift, diffusion, x0, times, args))
+        payoff, drift, diffusion, x0, times, args = cloudpickle.loads(model)
     problem = pose(drift, diffusion, x0, times, args, corr, scheme, construction, save)
     plan = _on_one_thread(Plan.reserve(payoff, problem, paths, rng, replicates))
     if tasks is None:
