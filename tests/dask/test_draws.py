@@ -68,7 +68,7 @@ def test_each_law_equals_the_draw_in_memory(name):
 
 
 def test_the_method_of_the_generator_reaches_the_tasks():
-    assert_as_in_memory("standard_normal", (4, 75), "polar", size=(7, 150))
+    assert_as_in_memory("standard_normal", (4, 75), "inverse", size=(7, 150))
 
 
 @st.composite
