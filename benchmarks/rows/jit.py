@@ -25,6 +25,7 @@ DRAWS = {
     "lognormal()": (lambda rng, i: rng.lognormal(), 1),
     "gamma(2.5, i)": (lambda rng, i: rng.gamma(2.5, i), 1),
     "gamma(2.5 + i)": (lambda rng, i: rng.gamma(2.5 + i), 1),
+    "gamma(0.5 + 1e-6 i)": (lambda rng, i: rng.gamma(0.5 + 1e-6 * i), 1),
     "chisquare(3)": (lambda rng, i: rng.chisquare(3.0), 1),
     "standard_t(5)": (lambda rng, i: rng.standard_t(5.0), 1),
     "standard_t(5 + i)": (lambda rng, i: rng.standard_t(5.0 + i), 1),

@@ -221,6 +221,7 @@ def test_a_law_that_is_not_one_says_why(arguments, message):
         ({}, "give one of .* got none"),
         ({"cdf": ndtr, "ppf": ndtri}, "got cdf and ppf"),
         ({"dist": ndtr}, "pass a function as cdf="),
+        ({"dist": stats.gamma}, r"lacks its parameters; pass gamma\(a\)"),
         ({"dist": stats.poisson(3)}, "continuous SciPy distribution"),
         ({"dist": stats.norm([0, 1])}, "one valid value for each parameter"),
         ({"pdf": "exp(-x)"}, "pdf must be a function"),

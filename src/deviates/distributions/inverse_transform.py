@@ -211,6 +211,8 @@ def _interval(name: str, bounds: Any) -> tuple[float, float]:
 
 def _read_scipy(dist: Any, low: float) -> tuple[str, UserFunction, tuple[float, float]]:
     """Which function of a SciPy distribution to invert, the function, and the support."""
+    if getattr(dist, "shapes", None):
+        raise TypeError(f"dist lacks its parameters; pass {dist.name}({dist.shapes}), with values")
     known = all(hasattr(dist, method) for method in ("cdf", "pdf", "support"))
     if not known or (hasattr(dist, "pmf") and np.any(dist.pmf(dist.median()))):
         raise TypeError(
