@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from deviates.plots.density import density
+from deviates.plots import density
 from deviates.symbolic import derive
 
 

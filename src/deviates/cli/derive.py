@@ -38,6 +38,6 @@ def command(
         if derived.parameters:
             name = derived.parameters[0]
             raise ValueError(f'--plot needs a value for {name}; start with "{name} := 1"')
-        from deviates.plots.density import density
+        from deviates.plots import density
 
         _picture.write(density(derived), plot)

@@ -17,12 +17,12 @@ require("matplotlib", extra="plot")
 
 from deviates.diagnostics import Histogram
 from deviates.plots._binomial import binomial
+from deviates.plots._density import density
 from deviates.plots._gaussian2d import gaussian2d
 from deviates.plots._histograms import histograms
 from deviates.plots._neave import neave
 from deviates.plots._sample import histogram, qq, summary, tails
 from deviates.plots._transform import transform
-from deviates.plots.density import density
 
 __all__ = [
     "Histogram",
