@@ -61,6 +61,28 @@ def test_u32_is_the_normal_cdf_as_words(run, dtype, word):
     assert np.array_equal(words, np.floor(ndtr(z) * (np.iinfo(word).max + 1)))
 
 
+def test_plot_draws_every_value_that_is_written(run, monkeypatch, tmp_path):
+    drawn, summary = [], deviates.plots.summary
+    monkeypatch.setattr(deviates.plots, "summary", lambda h: drawn.append(h) or summary(h))
+    assert run("sample 4e4 --seed 1 --mean 170 --std 8 -o z.csv --plot z.png") == (0, b"", "")
+    assert (tmp_path / "z.png").read_bytes().startswith(b"\x89PNG")
+    expected = deviates.plots.Histogram(170, 8)
+    expected.add(np.loadtxt("z.csv"))
+    assert np.array_equal(drawn[0].counts, expected.counts)
+
+
+def test_a_named_pipe_gets_the_format_of_its_suffix(run):
+    os.mkfifo("z.bin")
+    with os.fdopen(os.open("z.bin", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        assert run("sample 3 --seed 1 -o z.bin") == (0, b"", "")
+        assert pipe.read() == deviates.default_rng(1).standard_normal(3).tobytes()
+
+
+def test_a_closed_standard_output_is_one_line(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    assert run("sample 3") == (2, b"", "deviates: standard output is closed; give -o FILE\n")
+
+
 def test_the_reported_seed_repeats_the_run(run):
     _, output, messages = run("sample 3")
     assert run(f"sample 3 {re.search(r'--seed [0-9]+', messages)[0]}") == (0, output, "")
@@ -83,6 +105,9 @@ def test_the_reported_seed_repeats_the_run(run):
         ("3 -o nowhere/z.npy", "no folder nowhere"),
         ("3 -o .", "directory"),
         ("3 --format u32 --std 2", "no --mean or --std"),
+        ("3 --plot z.gif", ".png"),
+        ("0 --plot z.png", "N above 0"),
+        ("3 --format npy -o z.png --plot ./z.png", "would overwrite"),
         ("inf -o z.bin", "never ends"),
         ("1e18 -o z.npy", "are free"),
     ],

@@ -19,6 +19,8 @@ def is_stream(path: Path | None) -> bool:
 def opened(path: Path | None, size: int = 0) -> Iterator[BinaryIO]:
     """Open a destination that needs at least `size` bytes. A closed pipe ends the block quietly."""
     if path is None or str(path) == "-":
+        if sys.stdout is None:
+            raise ValueError("standard output is closed; give -o FILE")
         with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as stream:
             yield stream
     elif is_stream(path):

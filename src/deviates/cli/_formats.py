@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from deviates._lanes import compiled
 from deviates._math.normal_cdf import ndtr
+from deviates.cli._destination import is_stream
 
 
 class Format(StrEnum):
@@ -30,10 +31,13 @@ _SUFFIXES = {
 _DIGITS = {8: "%r", 4: "%.9g", 2: "%.5g"}
 
 
-def format_of(path: Path) -> Format:
-    if path.suffix.lower() not in _SUFFIXES:
-        raise ValueError(f"name {path} with one of {', '.join(_SUFFIXES)}, or give --format")
-    return _SUFFIXES[path.suffix.lower()]
+def format_of(path: Path | None) -> Format:
+    """What the suffix names. A pipe or a device with no such suffix gets text."""
+    if path and path.suffix.lower() in _SUFFIXES:
+        return _SUFFIXES[path.suffix.lower()]
+    if is_stream(path):
+        return Format.CSV
+    raise ValueError(f"name {path} with one of {', '.join(_SUFFIXES)}, or give --format")
 
 
 def write_header(stream: BinaryIO, dtype: np.dtype[Any], count: int) -> None:

@@ -61,9 +61,10 @@ def command(
     ] = None,
 ) -> None:
     """Write N normal values as text, .npy or raw binary."""
-    count, kind = math.inf if n == "inf" else parse_count(n), np.dtype(dtype.value)
+    count = math.inf if n == "inf" else parse_count(n)
+    kind: np.dtype[Any] = np.dtype(dtype.value)
     endless = count == math.inf
-    form = form or (format_of(output) if output and not is_stream(output) else Format.CSV)
+    form = form or format_of(output)
     if endless and (form is Format.NPY or not is_stream(output)):
         raise ValueError("N = inf never ends, so it can only go to a pipe, and not as npy")
     if not abs(mean) + 14 * std <= float(np.finfo(kind).max):
@@ -72,6 +73,8 @@ def command(
         if (mean, std) != (0, 1) or dtype not in (DType.FLOAT64, DType.FLOAT32):
             raise ValueError("--format u32 takes float64 or float32, and no --mean or --std")
         count *= 8 // kind.itemsize
+    if plot and output and plot.resolve() == output.resolve():
+        raise ValueError(f"--plot would overwrite the values in {output}; give it another name")
     binned = _histogram(plot, mean, std, count, kind)
     chosen = secrets.randbits(63) if seed is None else seed
     rng = default_rng(chosen, method=method, threads=threads)
