@@ -17,6 +17,7 @@ CALLS = [
     "rng.random(7)",
     "rng.random(out=ten)",
     "rng.normal(0, 1, 10)",
+    "rng.normal(np.float32(1), np.int64(2))",
     "rng.normal(five, five)",
     "rng.normal(0, five, (3, 5))",
     "rng.uniform(0, five)",
@@ -24,6 +25,8 @@ CALLS = [
     "rng.lognormal(0, 1, 7)",
     "rng.gamma(2.5, 1, 7)",
     "rng.gamma(five)",
+    "rng.standard_gamma(five, dtype='float32')",
+    "rng.standard_gamma(five, out=ten[:5])",
     "rng.standard_t(5, 7)",
     "rng.spawn(1)",
     "random.default_rng(1)",
@@ -32,7 +35,7 @@ CALLS = [
 
 def rows():
     for call in CALLS:
-        names = {"five": np.arange(1.0, 6.0), "ten": np.empty(10)}
+        names = {"np": np, "five": np.arange(1.0, 6.0), "ten": np.empty(10)}
         ours, theirs = (
             # From text, so that no wrapper adds to either side.
             eval(f"lambda: {call}", {"random": module, "rng": module.default_rng(0), **names})

@@ -91,8 +91,9 @@ def test_normal_is_loc_plus_scale_times_standard_normal(shapes, leading, dtype, 
     size = leading + shapes.result_shape
     expected = loc.astype(dtype) + scale.astype(dtype) * at(5).standard_normal(size, dtype)
     assert np.array_equal(at(5).normal(loc, scale, size, dtype=dtype), expected)
-    if dtype == "float64":
-        assert np.array_equal(at(5).normal(loc, scale, size if leading else None), expected)
+    assert np.array_equal(at(5).normal(loc, scale, out=np.empty(size, dtype)), expected)
+    if not leading:
+        assert np.array_equal(at(5).normal(loc, scale, dtype=dtype), expected)
 
 
 @pytest.mark.parametrize("count", [10, 200_000])

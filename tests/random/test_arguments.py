@@ -2,6 +2,7 @@
 
 import inspect
 import tracemalloc
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -98,8 +99,20 @@ def one_bad(value):
         (lambda r: r.normal(["1", "2"]), TypeError, "loc must be a real number"),
         (lambda r: r.normal(0, None), TypeError, "scale must be a real number"),
         (lambda r: r.normal(0, one_bad(-3)), ValueError, "scale < 0: got scale=-3"),
+        (lambda r: r.normal(0, np.r_[NAN, one_bad(-3)]), ValueError, "got scale=-3"),
+        (lambda r: r.normal(np.r_[INF, one_bad(4e38)], dtype="f"), OverflowError, "got loc=4e"),
         (lambda r: r.normal(0, -1, dtype=complex), ValueError, "scale < 0"),
         (lambda r: r.uniform(0, 1e300, dtype="f"), OverflowError, "finite in the result's dtype"),
+        (lambda r: r.normal(4e38, 1e38, 2, dtype="f"), OverflowError, "loc overflows float32"),
+        (lambda r: r.normal(0, [1, 4e38], dtype="f"), OverflowError, "got scale=4e"),
+        (lambda r: r.normal(4e38j, dtype="F"), OverflowError, "loc overflows float32"),
+        (lambda r: r.exponential(one_bad(4e38), dtype="f"), OverflowError, "scale overflows"),
+        (lambda r: r.normal(0, [1, -1], out=np.empty(2, "f")), ValueError, "got scale=-1"),
+        (lambda r: r.normal(0, [1, -1], out=np.empty(4)[::2]), ValueError, "got scale=-1"),
+        (lambda r: r.normal([[1, 2]], out=np.empty(2)), ValueError, "not compatible"),
+        (lambda r: r.normal(np.ma.masked_equal([1, 9], 9), np.ones(2)), ValueError, "loc has mask"),
+        (lambda r: r.normal(np.ma.masked_equal([1j], 1j), dtype="D"), ValueError, "loc has mask"),
+        (lambda r: r.normal(0, np.ma.masked), ValueError, "scale has masked values"),
         (lambda r: r.uniform(0.5, one_bad(0)), ValueError, "low=0.5 and high=0"),
         (lambda r: r.truncated_normal(low=2, high=2), ValueError, "data units"),
         (lambda r: r.standard_exponential(method="fast"), ValueError, "'zig' or 'inv'"),
@@ -116,6 +129,40 @@ def test_bad_input_is_named_and_changes_nothing(call, error, message):
 
 def test_a_scale_of_negative_zero_is_zero():
     assert deviates.default_rng(0).normal(2, -0.0) == 2
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.int64, np.int32, np.uint8, np.array, np.ma.array])
+@pytest.mark.parametrize("size", [None, 3])
+def test_a_number_of_any_type_gives_the_same_values(kind, size):
+    expected = deviates.default_rng(0).normal(2.0, 3.0, size)
+    values = deviates.default_rng(0).normal(kind(2), kind(3), size)
+    assert type(values) is type(expected)
+    assert np.array_equal(values, expected)
+
+
+def test_float32_takes_infinite_parameters():
+    assert deviates.default_rng(0).exponential([0, INF], dtype="f").tolist() == [0, INF]
+
+
+@pytest.mark.parametrize("size", [1000, 100_000])
+def test_rounding_to_float16_raises_no_floating_point_error(size):
+    with np.errstate(all="raise"):
+        x = deviates.default_rng(0).normal([0, 1e6], 1e-6, (size, 2), dtype="float16")
+    assert np.all(abs(x[:, 0]) < 1e-5)
+    assert np.all(x[:, 1] == INF)
+
+
+def test_scalars_that_stand_for_dtypes_do_not_share_a_kernel():
+    """They are equal as keys, and a float64 kernel would write past a float32 result."""
+    for scalar in np.float64(1), np.float32(1):
+        expected = deviates.default_rng(0).random(99, type(scalar))
+        assert np.array_equal(deviates.default_rng(0).random(99, scalar), expected)
+
+
+def test_out_may_be_a_proxy_for_an_array():
+    out = np.zeros(2)
+    deviates.default_rng(0).normal([1, 2], out=weakref.proxy(out))
+    assert np.array_equal(out, deviates.default_rng(0).normal([1, 2]))
 
 
 def test_out_may_be_a_subclass_or_unaligned(tmp_path):

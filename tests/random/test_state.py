@@ -89,6 +89,18 @@ def test_seeds_are_whatever_numpy_takes():
             deviates.default_rng(seed)
 
 
+@given(st.integers(0, 2**200), st.lists(st.integers(0, 2**40), max_size=3), st.integers(4, 9))
+def test_a_stream_is_named_by_three_words_of_its_seed_sequence(entropy, spawn_key, pool_size):
+    class Subclass(np.random.SeedSequence):
+        pass
+
+    for kind in np.random.SeedSequence, Subclass:
+        seeds = kind(entropy, spawn_key=spawn_key, pool_size=pool_size)
+        low, high, salt = seeds.generate_state(3).tolist()
+        state = PhiloxPCG64(seeds).state["deviates"]
+        assert (state["key"], state["salt"]) == (high * 2**32 + low, salt)
+
+
 def test_our_generators_are_kept_and_others_give_a_seed():
     rng = deviates.default_rng(0, method="polar")
     assert deviates.default_rng(rng) is rng

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from deviates._fill.kernels import FEW, POSITION, Cursor, array_kernel, claim_kernel
+from deviates._fill.kernels import POSITION, Cursor, array_kernel, claim_kernel
 from deviates._fill.laws import Law
 from deviates._fill.threads import share, thread_count
 
@@ -19,6 +20,7 @@ ONE_CALL = 1 << 17
 BUFFERED_PIECE = 1 << 15
 # Values in the largest piece. Ctrl-C is seen between pieces.
 LARGEST_PIECE = 1 << 21
+_BUFFER_TYPES = {False: np.float64, True: np.float32}
 
 
 def fill(
@@ -37,13 +39,13 @@ def fill(
     arrays = tuple([not isinstance(p, float) for p in parameters])
     kernel = array_kernel(law, single, arrays) if True in arrays else array_kernel(law, single)
     direct = out.itemsize > 2 and out.flags.c_contiguous
-    if direct and count <= (BUFFERED_PIECE if True in arrays else ONE_CALL):
-        kernel(cursor, out, count, tuple([_spread(p, out) for p in parameters]))
-        return
-    if count == 0:
+    if count <= (ONE_CALL if direct and True not in arrays else BUFFERED_PIECE):
+        target = out if direct else np.empty(out.shape, _BUFFER_TYPES[single])
+        kernel(cursor, target, count, tuple([_spread(p, out) for p in parameters]))
+        if not direct:
+            _copy(target, out)
         return
 
-    out = np.atleast_1d(out)
     sources = [p if isinstance(p, float) else _unshared(p, out) for p in parameters]
     piece = BUFFERED_PIECE
     if direct and all(isinstance(p, float) or _is_ready(p) for p in sources):
@@ -55,35 +57,22 @@ def fill(
     def work(numbers: Iterator[int]) -> None:
         own = name.copy()
         stages = [None if isinstance(p, float) else _Stage(p) for p in sources]
-        buffer = np.empty(0 if direct else min(piece, count), np.float32 if single else np.float64)
+        buffer = np.empty(0 if direct else piece, _BUFFER_TYPES[single])
         for number in numbers:
             offset, index = slabs[number]
             slab, own[POSITION] = out[index], start + offset
             given = tuple(s[index] if s else p for s, p in zip(stages, sources, strict=True))
             kernel(own, slab if direct else buffer, slab.size, given)
             if not direct:
-                slab[...] = buffer[: slab.size].reshape(slab.shape)
+                _copy(buffer[: slab.size].reshape(slab.shape), slab)
 
     share(work, slabs.count, threads if count > ONE_CALL else 1)
 
 
-def draw_few(law: Law, cursor: Cursor, given: tuple[Any, ...], size: Any) -> NDArray[Any] | None:
-    """The quick way to a small float64 array from unchecked parameters of any shapes.
-
-    For all else it returns None or raises, and the cursor stays where it was.
-    """
-    spread = np.broadcast(*given) if size is None else np.broadcast(np.empty(size, bool), *given)
-    if not (spread.ndim and 0 < spread.size <= FEW):
-        return None
-    out = np.empty(spread.shape if size is None else size)
-    if out.shape != spread.shape:
-        return None
-    parameters = []
-    for parameter in given:
-        parameters.append(copy := np.empty(out.shape))
-        np.copyto(copy, parameter)
-    array_kernel(law, False, (True,) * len(given))(cursor, out, out.size, tuple(parameters))
-    return out
+def _copy(buffer: NDArray[Any], out: NDArray[Any]) -> None:
+    # Rounding to float16 may overflow or underflow, and a draw must not stop half way for that.
+    with np.errstate(all="ignore") if out.itemsize == 2 else nullcontext():
+        out[...] = buffer
 
 
 def _is_ready(parameter: NDArray[Any]) -> bool:

@@ -19,7 +19,8 @@ from deviates._fill.runs import filler
 from deviates._fill.single import picker
 from deviates._lanes import F32, Lanes, Memory, compiled
 from deviates._lanes.runtime import ArrayData, PlainNumber, fetch_add, release_gil, retake_gil
-from deviates._stream.counters import POSITIONS, Stream
+from deviates._stream.counters import POSITIONS, Stream, derive
+from deviates._stream.families import Family
 
 Cursor: TypeAlias = NDArray[np.uint64]
 KEY, SALT, POSITION = range(3)
@@ -66,7 +67,7 @@ def checker(law: Law, single: bool = False) -> Any:
     """
     if not law.rules:
         return _check_nothing
-    message = "; ".join(rule.need for rule in law.rules)
+    message = "; ".join(rule.need for rule, rounded in law.checks(single) if not rounded)
 
     @compiled(types.boolean)
     def refused(given: tuple[Lanes | Memory, ...], i: Lanes) -> Lanes:
@@ -95,6 +96,16 @@ def _check_nothing(parameters: Any, count: int = 1) -> None:
 def claim_kernel() -> Callable[[Cursor, int], int]:
     """`claim`, for Python."""
     kernel: Callable[..., int] = entry_point(lambda a, b: claim(a, b), _CURSOR, types.int64)
+    return kernel
+
+
+@cache
+def branch_kernel(family: Family) -> Callable[[Cursor], Stream]:
+    """`branch(cursor)` takes one position, and returns the stream of `family` that it names."""
+    derived = compiled(types.UniTuple(types.uint64, 2))(lambda name, at: derive(name, family, at))
+    kernel: Callable[..., Stream] = entry_point(
+        lambda cursor: derived((cursor[KEY], cursor[SALT]), claim(cursor, 1)), _CURSOR
+    )
     return kernel
 
 

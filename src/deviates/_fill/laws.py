@@ -5,7 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from deviates._fill.rules import FINITE_RANGE, NOT_EMPTY, ORDERED, Rule, not_negative, positive
+from deviates._fill.rules import (
+    FINITE_RANGE,
+    NOT_EMPTY,
+    ORDERED,
+    Rule,
+    fits_float32,
+    not_negative,
+    positive,
+)
 from deviates._lanes import F32, F64, Lanes, halves, interleave, where
 from deviates._math.exp import exp
 from deviates._samplers import (
@@ -54,8 +62,11 @@ class Law:
 
     def checks(self, single: bool) -> list[tuple[Rule, bool]]:
         """Each rule, and whether to apply it to parameters that are rounded to float32."""
-        precisions = (False, True) if single and self.native32 else (False,)
-        return [(rule, rounded) for rounded in precisions for rule in self.rules]
+        checks = [(rule, False) for rule in self.rules]
+        if single and self.native32:
+            checks += [(rule, True) for rule in self.rules if rule is FINITE_RANGE]
+            checks += [(fits_float32(name), False) for name in self.names]
+        return checks
 
     def standard(
         self,

@@ -44,8 +44,11 @@ def _unbox_array_data(kind: Any, array: Any, c: Any) -> Any:
     return NativeValue(c.builder.load(c.builder.bitcast(field, pointer.as_pointer())))
 
 
+PLAIN_NUMBERS = (float, int, np.float64, np.float32, np.int64, np.int32)
+
+
 class PlainNumber(types.Float):  # type: ignore[misc]
-    """A float64 argument that must be given as a float or an int, or the call is a TypeError.
+    """A float64 argument that must be one of `PLAIN_NUMBERS`, or the call is a TypeError.
 
     Numba's own float64 would take a string or a one-element array too.
     """
@@ -66,7 +69,7 @@ def _unbox_plain_number(_: Any, number: Any, c: Any) -> Any:
     builder, api = c.builder, c.pyapi
     kind = api.get_type(number)
     plain = cgutils.false_bit
-    for accepted in (float, int, np.float64):
+    for accepted in PLAIN_NUMBERS:
         address = c.context.add_dynamic_addr(builder, id(accepted), accepted.__name__)
         plain = builder.or_(plain, builder.icmp_unsigned("==", kind, address))
     value = cgutils.alloca_once(builder, ir.DoubleType())

@@ -48,4 +48,4 @@ def default_rng(
         default_rng(0, method=method, threads=threads)  # A bad option must not use up the source.
         seed = np.random.default_rng(seed).integers(1 << 32, size=4)
     bits = PhiloxPCG64(seed) if method is None else PhiloxPCG64(seed, method=method)
-    return Generator(bits, threads=threads)
+    return Generator(bits, threads)

@@ -53,10 +53,14 @@ def result_shape(size: Size, out: NDArray[Any] | None, shapes: Sequence[Shape]) 
         if shape not in (None, out.shape):
             raise ValueError(f"size must match out.shape, got size={size} and shape {out.shape}")
         shape = out.shape
-    distinct = {*shapes} - {()}
-    common = np.broadcast_shapes(*distinct) if len(distinct) > 1 else next(iter(distinct), ())
+    common: Shape = ()
+    for other in shapes:
+        if other and other != common:
+            common = np.broadcast_shapes(common, other) if common else other
     if shape is None:
         return common or None
+    if common == shape[len(shape) - len(common) :]:
+        return shape
     lengths = zip(reversed(common), reversed(shape), strict=False)
     if len(common) > len(shape) or any(given not in (1, wanted) for given, wanted in lengths):
         raise ValueError(
@@ -65,11 +69,19 @@ def result_shape(size: Size, out: NDArray[Any] | None, shapes: Sequence[Shape]) 
     return shape
 
 
+def unmasked(name: str, value: Any) -> NDArray[Any]:
+    """A plain array. What lies under a mask is no parameter."""
+    array = np.asarray(value)
+    if array is not value and isinstance(value, np.ndarray) and np.ma.is_masked(value):
+        raise ValueError(f"{name} has masked values; fill them, as with {name}.filled(np.nan)")
+    return array
+
+
 def real(name: str, value: Any) -> Parameter:
     """A float, or an array of real numbers that is converted later, piece by piece."""
-    if isinstance(value, float | int):
+    if isinstance(value, (float, int)):
         return float(value)
-    array = np.asarray(value)
+    array = value if type(value) is np.ndarray else unmasked(name, value)
     if array.dtype.kind == "O" and value is not None:
         array = array.astype(np.float64)
     if array.dtype.kind not in "fiub":
@@ -79,9 +91,15 @@ def real(name: str, value: Any) -> Parameter:
 
 
 def enforce_rules(law: Law, single: bool, parameters: Sequence[Parameter]) -> None:
-    """Raise for the first element of the parameters that the law refuses."""
+    """Raise, naming an element of the parameters, if the law refuses any."""
+    whole, ends = dict(zip(law.names, parameters, strict=True)), {}
     for rule, rounded in law.checks(single):
-        operands = [parameters[law.names.index(name)] for name in rule.names]
+        operands = [whole[name] for name in rule.names]
+        if len(operands) == 1:
+            [name] = rule.names
+            if name not in ends:
+                ends[name] = _ends(whole[name])
+            operands = [ends[name]]
         with np.errstate(all="ignore"):
             for piece in _pieces(operands):
                 broken = rule.broken(*([x.astype(np.float32) for x in piece] if rounded else piece))
@@ -89,6 +107,14 @@ def enforce_rules(law: Law, single: bool, parameters: Sequence[Parameter]) -> No
                     first = (x.flat[broken.argmax()] for x in np.broadcast_arrays(*piece))
                     got = " and ".join(f"{n}={x}" for n, x in zip(rule.names, first, strict=True))
                     raise rule.error(f"{rule.fault}: got {got}, but {rule.need}")
+
+
+def _ends(parameter: Parameter) -> Parameter:
+    """The least and greatest of many finite values. A rule on one parameter needs no others."""
+    if isinstance(parameter, float) or parameter.size <= BUFFERED_PIECE:
+        return parameter
+    ends = np.array([parameter.min(), parameter.max()])
+    return ends if np.isfinite(ends).all() else parameter
 
 
 def _pieces(operands: Sequence[Parameter]) -> Iterable[Sequence[NDArray[np.float64]]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +9,10 @@ from numpy import empty, ndarray
 from numpy.typing import DTypeLike, NDArray
 
 from deviates._fill.arrays import ONE_CALL
-from deviates._fill.kernels import KEY, SALT, claim_kernel
+from deviates._fill.kernels import branch_kernel
 from deviates._fill.laws import Law
-from deviates._stream.counters import Stream, derive
+from deviates._scalars import whole_number
+from deviates._stream.counters import Stream
 from deviates._stream.families import Family
 from deviates.random._arguments import Size
 from deviates.random._draw import draw
@@ -28,11 +28,11 @@ class BaseGenerator(np.random.Generator):
                 f"bit_generator must be a PhiloxPCG64, got {type(bit_generator).__name__}; "
                 "deviates.default_rng takes any seed or generator"
             )
-        if threads is not None and not 1 <= operator.index(threads) <= MOST_THREADS:
-            raise ValueError(f"threads must be None, or from 1 to {MOST_THREADS}, got {threads}")
+        if threads is not None and (threads := whole_number("threads", threads, 1)) > MOST_THREADS:
+            raise ValueError(f"threads must be at most {MOST_THREADS}, got {threads}")
         super().__init__(bit_generator)
         self._bits, self._cursor = bit_generator, bit_generator._cursor
-        self._threads = None if threads is None else int(threads)
+        self._threads = threads
 
     @property
     def method(self) -> str:
@@ -87,8 +87,7 @@ class BaseGenerator(np.random.Generator):
 
     def _take_stream(self, family: Family) -> Stream:
         """Take one position, and derive from it a stream that nothing else uses."""
-        cursor = self._cursor
-        return derive((cursor.item(KEY), cursor.item(SALT)), family, claim_kernel()(cursor, 1))
+        return branch_kernel(family)(self._cursor)
 
     def _draw(
         self,

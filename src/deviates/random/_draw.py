@@ -1,13 +1,15 @@
 """One draw from any law, with any arguments: check them, allocate, fill."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from deviates._fill.arrays import Parameter, draw_few, fill
-from deviates._fill.kernels import Cursor, array_kernel, scalar_kernel
+from deviates._fill.arrays import Parameter, fill
+from deviates._fill.kernels import FEW, Cursor, array_kernel, scalar_kernel
 from deviates._fill.laws import COMPLEX_NORMAL, NORMAL, STANDARD_NORMAL, Law
+from deviates._lanes.runtime import PLAIN_NUMBERS
 from deviates.random._arguments import (
     ALL_DTYPES,
     NATIVE,
@@ -17,12 +19,15 @@ from deviates.random._arguments import (
     real,
     result_dtype,
     result_shape,
+    unmasked,
 )
 
 # The laws that also come as float16 and complex, each with its complex form.
 _NORMALS = {laws[name]: COMPLEX_NORMAL[name] for laws in (STANDARD_NORMAL, NORMAL) for name in laws}
 _REAL_PART = np.array([1.0, 0.0])
-_SEQUENCES = {np.ndarray, list, tuple}
+_NUMBERS = {*PLAIN_NUMBERS}
+# What may name a kernel. NumPy takes a scalar as a dtype too, but float32(1) == float64(1).
+_SPELLINGS = (type(None), str, type, np.dtype)
 
 
 class Plan(NamedTuple):
@@ -44,29 +49,27 @@ def plan(
     """Check the arguments of a draw."""
     kind = result_dtype(dtype, out, ALL_DTYPES if law in _NORMALS else NATIVE)
     if kind.kind == "c":
-        return _plan_complex(_NORMALS[law], given or (0.0, 1.0), size, kind, out)
-    parameters = tuple(map(real, law.names, given))
-    shape = result_shape(size, out, [p.shape for p in parameters if not isinstance(p, float)])
-    enforce_rules(law, kind.itemsize < 8, parameters)
-    return Plan(law, parameters, shape, kind)
-
-
-def _plan_complex(
-    law: Law, given: tuple[Any, ...], size: Size, kind: np.dtype[Any], out: NDArray[Any] | None
-) -> Plan:
-    loc = np.asarray(given[0]) if np.iscomplexobj(given[0]) else real("loc", given[0])
-    scale = real("scale", given[1])
-    shape = result_shape(size, out, [np.shape(loc), np.shape(scale)])
-    enforce_rules(law, False, (0.0, scale))
-    spread = scale if isinstance(scale, float) else scale[..., None]
-    parameters: tuple[Parameter, ...]
-    if isinstance(loc, float):
-        parameters = loc, spread, _REAL_PART if loc else 1.0
-    elif loc.dtype.kind == "c":
-        parameters = parts(loc), spread, 1.0
+        law, (parameters, shapes) = _NORMALS[law], _complex_parameters(*given)
     else:
-        parameters = loc[..., None], spread, _REAL_PART
+        parameters = tuple(map(real, law.names, given))
+        shapes = [p.shape for p in parameters if not isinstance(p, float)]
+    shape = result_shape(size, out, shapes)
+    enforce_rules(law, kind.char not in "dD", parameters)
     return Plan(law, parameters, shape, kind)
+
+
+def _complex_parameters(
+    loc: Any = 0.0, scale: Any = 1.0
+) -> tuple[tuple[Parameter, ...], list[Shape]]:
+    """The parameters of a `COMPLEX_NORMAL`, and the shapes that they were given in."""
+    loc, scale = (unmasked if np.iscomplexobj(loc) else real)("loc", loc), real("scale", scale)
+    shapes = [np.shape(loc), np.shape(scale)]
+    spread = scale if isinstance(scale, float) else scale[..., None]
+    if isinstance(loc, float):
+        return (loc, spread, _REAL_PART if loc else 1.0), shapes
+    if loc.dtype.kind == "c":
+        return (parts(loc), spread, 1.0), shapes
+    return (loc[..., None], spread, _REAL_PART), shapes
 
 
 def parts(array: NDArray[Any]) -> NDArray[Any]:
@@ -84,15 +87,17 @@ def draw(
     threads: int | None,
 ) -> Any:
     """The next values of the cursor's stream. Every error comes before the cursor moves."""
-    if dtype is None and out is None and not _SEQUENCES.isdisjoint(map(type, given)):
+    if not _NUMBERS.issuperset(map(type, given)):
         try:
-            if (few := draw_few(law, cursor, given, size)) is not None:
+            given = tuple(map(real, law.names, given))
+            if (few := _draw_few(law, cursor, given, size, dtype, out)) is not None:
                 return few
-        except (TypeError, ValueError):
-            pass  # The checks below say what is wrong.
+        except (TypeError, ValueError, OverflowError):
+            pass  # The plan takes it, or says what is wrong.
 
     law, parameters, shape, kind = plan(law, given, size, dtype, out)
-    if kind in NATIVE and all(isinstance(p, float) for p in parameters):
+    plain = kind in NATIVE and all(isinstance(p, float) for p in parameters)
+    if plain and isinstance(dtype, _SPELLINGS):
         single = kind.itemsize < 8
         if shape is None:
             law.scalar_kernels[dtype] = kernel = scalar_kernel(law, single)
@@ -101,3 +106,33 @@ def draw(
     result = np.empty(shape or (), kind) if out is None else out
     fill(law, cursor, parts(np.asarray(result)), parameters, threads)
     return result.item() if shape is None else result
+
+
+def _draw_few(
+    law: Law,
+    cursor: Cursor,
+    parameters: tuple[Parameter, ...],
+    size: Size,
+    dtype: DTypeLike | None,
+    out: NDArray[Any] | None,
+) -> Any:
+    """The quick way to a few float64 or float32 values: the kernel applies the law's rules.
+
+    For all else it returns None or raises, and the cursor stays where it was.
+    """
+    kind = NATIVE[0] if dtype is None and out is None else result_dtype(dtype, out)
+    single, shape = kind.itemsize < 8, np.broadcast(*parameters).shape
+    if size is not None or out is not None:
+        shape = result_shape(size, out, [shape]) or ()
+    elif not shape:
+        return scalar_kernel(law, single)(cursor, parameters)
+    count = math.prod(shape)
+    direct = out is None or (type(out) is np.ndarray and out.flags.c_contiguous)
+    if not (direct and 0 < count <= FEW):
+        return None
+    result, copies = np.empty(shape, kind) if out is None else out, []
+    for parameter in parameters:
+        copies.append(copy := np.empty(shape))
+        copy[...] = parameter
+    array_kernel(law, single, (True,) * len(copies))(cursor, result, count, tuple(copies))
+    return result

@@ -6,7 +6,7 @@ import hashlib
 import operator
 import struct
 from collections.abc import Mapping, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.random import PCG64, SeedSequence
@@ -24,17 +24,32 @@ Seed: TypeAlias = int | np.integer[Any] | Sequence[int] | NDArray[Any] | ISeedSe
 # Leaps in one jump. It is odd, so no count of jumps below 2^65 comes back to the start.
 _JUMP = 0x9E3779B97F4A7C15
 _PCG_STATE: Any = PCG64.__dict__["state"]
-_LITTLE_WORDS = np.dtype("<u8")
+_WORD = np.dtype(np.uint64)
+_pack_place = struct.Struct("<3Q").pack
+
+
+def _root(seeds: SeedSequence) -> Stream:
+    """The stream that `seeds.generate_state(3)` names."""
+    if type(seeds) is SeedSequence:
+        # That call would be a fifth of the time it takes to make a generator. NumPy keeps it fixed.
+        a, b, c = seeds.pool.tolist()[:3]
+        a = (a ^ 0x8B51F9DD) * 0x464A0A99 & 0xFFFFFFFF
+        b = (b ^ 0x464A0A99) * 0x819D14A5 & 0xFFFFFFFF
+        c = (c ^ 0x819D14A5) * 0xD369FDC1 & 0xFFFFFFFF
+        low, high, salt = a ^ a >> 16, b ^ b >> 16, c ^ c >> 16
+    else:
+        low, high, salt = seeds.generate_state(3).tolist()
+    return high << 32 | low, salt
 
 
 class _Place(ISeedSequence):
     """Seeds a PCG64 from a stream and a position."""
 
     def __init__(self, stream: Stream, position: int) -> None:
-        self.digest = hashlib.sha256(struct.pack("<3Q", *stream, position)).digest()
+        self.digest = hashlib.sha256(_pack_place(stream[0], stream[1], position)).digest()
 
     def generate_state(self, n_words: int, dtype: Any = None) -> NDArray[np.uint64]:
-        return np.frombuffer(self.digest, _LITTLE_WORDS).astype(np.uint64, copy=False)
+        return np.frombuffer(self.digest, _WORD)
 
 
 class PhiloxPCG64(PCG64):
@@ -57,8 +72,7 @@ class PhiloxPCG64(PCG64):
             raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
         if not isinstance(seed, SeedSequence):
             seed = SeedSequence(seed.generate_state(4) if isinstance(seed, ISeedSequence) else seed)
-        low, high, salt = seed.generate_state(3).tolist()
-        root = high << 32 | low, salt
+        root = _root(seed)
         super().__init__(_Place(root, 0))  # type: ignore[arg-type]
         self._cursor = new_cursor(root)
         self._name(method, root, 0, seed)
@@ -137,7 +151,7 @@ class PhiloxPCG64(PCG64):
     def jumped(self, jumps: int = 1) -> Self:
         """A copy on another stream, at the same position. Two jumps of 1 equal one of 2."""
         jumps = operator.index(jumps)
-        copy: Self = super().jumped(jumps)
+        copy = cast("Self", super().jumped(jumps))
         if jumps:
             copy._adopt(copy._current()._replace(leap=(self._leap + jumps * _JUMP) % LEAPS))
             copy._seeds = SeedSequence(int.from_bytes(copy._place().digest))
@@ -146,5 +160,5 @@ class PhiloxPCG64(PCG64):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (0,), self.state
 
-    def __setstate__(self, state: Mapping[str, Any]) -> None:  # type: ignore[override]
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
         self.state = state
