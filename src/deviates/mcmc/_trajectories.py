@@ -79,10 +79,13 @@ def _copy(out: Any, source: Any, d: int) -> None:
 
 @_inner
 def _kinetic(z: Any, d: int) -> float:
-    total = 0.0
-    for j in range(d):
-        total += z[j] * z[j]
-    return 0.5 * total
+    # Two sums at once hide each other's latency.
+    half = d // 2
+    first, second = 0.0, z[d - 1] * z[d - 1] if d % 2 else 0.0
+    for j in range(half):
+        first += z[j] * z[j]
+        second += z[half + j] * z[half + j]
+    return 0.5 * (first + second)
 
 
 @_inner
