@@ -11,7 +11,6 @@ from deviates._lanes import nvvm
 
 U16, U32, U64 = map(ir.IntType, (16, 32, 64))
 F32, F64 = ir.FloatType(), ir.DoubleType()
-_on_gpu = nvvm.on_gpu
 
 Operand: TypeAlias = Union["Lanes", float]
 _Operator: TypeAlias = Callable[["Lanes", Operand], "Lanes"]

@@ -10,7 +10,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from deviates._lanes.operators import U32, Lanes, _on_gpu, rarely
+from deviates._lanes.nvvm import on_gpu
+from deviates._lanes.operators import U32, Lanes, rarely
 
 _WIDTHS = (2, 4, 8, 16)
 
@@ -18,7 +19,7 @@ _WIDTHS = (2, 4, 8, 16)
 def by_call(condition: Lanes, formula: Callable[[Lanes], Lanes], x: Lanes, usual: Lanes) -> Lanes:
     """`where(condition, formula(x), usual)` on one lane. The formula's name must be unique."""
     builder, name = x.builder, f"deviates{formula.__name__}"
-    if _on_gpu(builder):
+    if on_gpu(builder):
         return rarely(condition, lambda: formula(x), usual)
 
     kind = x.value.type
