@@ -105,6 +105,13 @@ def test_shapes_that_change_with_every_draw(start):
     assert_array_equal(changing_shapes(ours, shapes), changing_shapes.py_func(python, shapes))
 
 
+def test_the_quick_acceptance_of_a_lone_gamma_changes_no_value():
+    shapes = 10 ** np.random.default_rng(0).uniform(-2, 2, 100_000)
+    shapes[::10] **= 12
+    drawn = np.array(changing_shapes(default_rng(1), shapes))[:, 0]
+    assert_array_equal(drawn, default_rng(1).gamma(np.repeat(shapes, 3), 0.1)[::3])
+
+
 @njit
 def scaled_singles(rng):
     return [rng.normal(0.1, 3.3, dtype=np.float32) for _ in range(300)]

@@ -15,7 +15,7 @@ from deviates._lanes import Lanes
 Words: TypeAlias = Callable[[int], tuple[Lanes, Lanes]]
 
 # Two values that a sampler makes before it looks at its shape, so that they can be made ahead.
-Shapeless: TypeAlias = tuple[Lanes, Lanes]
+Shapeless: TypeAlias = tuple[Lanes, ...]
 
 # A sampler returns this to be called again with the words of the next attempt.
 REJECTED = -math.inf

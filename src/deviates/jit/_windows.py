@@ -20,7 +20,7 @@ from deviates._fill.runs import filler
 from deviates._lanes import F64, Lanes, Memory, compiled
 from deviates._stream.counters import POSITIONS
 from deviates._stream.families import Family
-from deviates.jit._shapeless import PAIRS, lone_picker
+from deviates.jit._shapeless import ROOM, lone_picker
 
 # Code in users' disk caches has the layout below built in. Raise this with any change to it.
 LAYOUT = 2
@@ -71,7 +71,7 @@ def open_window(rng: Any, law: Law, single: bool) -> None:
     if law.family == Family.BOX_MULLER:
         law = STANDARD_NORMAL[rng.method]
     refill = _refill(law.family, law.sample, law.shapes, law.rejects, law.native32, single)
-    values = lookahead.values.setdefault(number, np.empty(CAPACITY + 2 * PAIRS + 8))
+    values = lookahead.values.setdefault(number, np.empty(CAPACITY + ROOM + 8))
     aligned, window = -(-values.ctypes.data // 64) * 64, lookahead.windows[number]
     window[VALUES], window[REFILL], window[NARROW] = aligned, refill.address, law.native32
     window[OPEN] = 1
