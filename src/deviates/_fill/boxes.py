@@ -53,10 +53,12 @@ def fill_box(
     with global_compiler_lock:  # Or every thread of a worker would compile its own copy.
         kernel = _kernel(law, single, arrays, run < min(SHORTEST_RUN, out.size))
     sources = [p for p in parameters if not isinstance(p, float)]
+    # Typed as Any because NumPy's stubs misspell "contig".
+    access: Any = [["writeonly", "contig"], *[["readonly", "contig"]] * len(sources)]
     with np.nditer(
         [out, *sources],
         ("buffered", "external_loop", "grow_inner"),
-        [["writeonly", "contig"], *[["readonly", "contig"]] * len(sources)],  # type: ignore[list-item]
+        access,
         [np.float32 if single else np.float64, *[np.float64] * len(sources)],
         order="C",
         casting="same_kind",

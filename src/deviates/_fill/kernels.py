@@ -11,7 +11,7 @@ from operator import or_
 from typing import Any, TypeAlias
 
 import numpy as np
-from numba import njit, types
+from numba import config, njit, types
 from numpy.typing import NDArray
 
 from deviates._fill.laws import Law
@@ -38,6 +38,8 @@ def new_cursor(stream: Stream, position: int = 0) -> Cursor:
 
 def entry_point(function: Callable[..., Any], *arguments: Any) -> Any:
     """Compile `function` for one list of argument types, and return the bare machine code."""
+    if config.DISABLE_JIT:
+        raise RuntimeError("deviates has no interpreted form; unset NUMBA_DISABLE_JIT")
     dispatcher = njit(function, fastmath=False, error_model="numpy", no_cfunc_wrapper=True)
     _dispatchers.append(dispatcher)  # The code lives as long as its dispatcher.
     return dispatcher.compile(arguments)

@@ -28,20 +28,6 @@ _WORD = np.dtype(np.uint64)
 _pack_place = struct.Struct("<3Q").pack
 
 
-def _root(seeds: SeedSequence) -> Stream:
-    """The stream that `seeds.generate_state(3)` names."""
-    if type(seeds) is SeedSequence:
-        # That call would be a fifth of the time it takes to make a generator. NumPy keeps it fixed.
-        a, b, c = seeds.pool.tolist()[:3]
-        a = (a ^ 0x8B51F9DD) * 0x464A0A99 & 0xFFFFFFFF
-        b = (b ^ 0x464A0A99) * 0x819D14A5 & 0xFFFFFFFF
-        c = (c ^ 0x819D14A5) * 0xD369FDC1 & 0xFFFFFFFF
-        low, high, salt = a ^ a >> 16, b ^ b >> 16, c ^ c >> 16
-    else:
-        low, high, salt = seeds.generate_state(3).tolist()
-    return high << 32 | low, salt
-
-
 class _Place(ISeedSequence):
     """Seeds a PCG64 from a stream and a position."""
 
@@ -72,7 +58,8 @@ class PhiloxPCG64(PCG64):
             raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
         if not isinstance(seed, SeedSequence):
             seed = SeedSequence(seed.generate_state(4) if isinstance(seed, ISeedSequence) else seed)
-        root = _root(seed)
+        low, high, salt = seed.generate_state(3).tolist()
+        root = high << 32 | low, salt
         super().__init__(_Place(root, 0))  # type: ignore[arg-type]
         self._cursor = new_cursor(root)
         self._name(method, root, 0, seed)
