@@ -245,6 +245,25 @@ def test_a_map_with_no_formula_for_its_inverse():
         assert float(d.pdf.subs(u, point)) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    ("formula", "values"),
+    [
+        # Far out these are log(U) and log(1 - U), whose roots run into 0 and 1.
+        (log(U) / (1 + U), {-700: np.exp(-700), -750: 0, -1e300: 0}),
+        (log(1 - U) / (2 - U), {-20: np.exp(-20), -750: 0}),
+        (sqrt((X + 2) ** 2 + Y**2), {1.7e308: 0}),
+        (1 / stats.Gumbel("A", 1, 0), {0: 0}),
+    ],
+    ids=str,
+)
+def test_a_density_is_zero_where_floats_run_out(formula, values):
+    assert_allclose(transform({u: formula})(list(values)), list(values.values()), rtol=1e-6)
+
+
+def test_zero_over_zero_has_its_limit_in_any_units():
+    assert transform({u: a * X / U})(0, a=1e6) == pytest.approx(known.norm.pdf(0) / 2e6, rel=1e-9)
+
+
 def test_an_angle_with_endless_turns():
     turns = np.arcsin(0.4) * (-1.0) ** np.arange(-9, 10) + np.pi * np.arange(-9, 10)
     assert transform({u: sin(3 * X)})(0.4) == pytest.approx(

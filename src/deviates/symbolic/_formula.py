@@ -1,5 +1,6 @@
 """Read a formula by recursive descent. The text only ever selects from the tables here."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
@@ -9,7 +10,9 @@ import sympy as sp
 from deviates.symbolic._problem import LARGEST_POWER
 
 MOST_CHARACTERS = 1000
-MOST_BRACKETS = 30
+MOST_BRACKETS = 12
+MOST_OPERATIONS = 100
+MOST_TERMS = 2000
 _LARGEST_NUMBER = 10**400
 
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -27,6 +30,9 @@ _TYPOGRAPHY = str.maketrans(
         "³": "^3 ",
         "π": " pi ",
         "√": " sqrt ",
+        "∞": " inf ",
+        "[": "(",
+        "]": ")",
     }
 )
 
@@ -38,6 +44,15 @@ def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
             if abs(number) > LARGEST_POWER:
                 raise ValueError(f"powers up to {LARGEST_POWER} are supported, got {number}")
     return base**exponent
+
+
+def _terms(expr: sp.Basic) -> int:
+    """Return how many terms `expr` can have once it is multiplied out."""
+    if expr.is_Pow and expr.exp.is_Rational:
+        power = max(int(abs(expr.exp)), 1)
+        return math.comb(power + _terms(expr.base) - 1, power)
+    counts = map(_terms, expr.args)
+    return sum(counts) if expr.is_Add else math.prod(counts) if expr.is_Mul else 1
 
 
 CONSTANTS = {"pi": sp.pi, "e": sp.E}
@@ -58,6 +73,7 @@ FUNCTIONS: dict[str, tuple[Callable[..., sp.Expr], tuple[int, ...]]] = {
     "min": (sp.Min, (2, 3)),
     "max": (sp.Max, (2, 3)),
 }
+_INFINITY = ("inf", "infinity", "oo")
 _RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
 
 
@@ -69,6 +85,7 @@ class Reader:
             raise ValueError(f"a statement can have {MOST_CHARACTERS} characters, got {len(text)}")
         self._text, self._known = text, known
         self._tokens = ["", *_TOKEN.findall(text.translate(_TYPOGRAPHY))[::-1]]
+        self.ends_in_a_square = self._tokens[1:4] in ([")", "2", "^"], [")", "2", "**"])
         self.unknown: set[sp.Symbol] = set()
         self._depth, self._within_bars = 0, False
 
@@ -106,14 +123,18 @@ class Reader:
 
     def condition(self) -> sp.Basic:
         """Read a chain of inequalities, such as 0 < x < y."""
-        left, links = self.formula(), []
+        left, links = self._bound(), []
         while relation := self.accept(*_RELATIONS):
-            right = self.formula()
+            right = self._bound()
             links.append(self._built(_RELATIONS[relation], left, right))
             left = right
         if not links:
             self._expected("an inequality")
         return sp.And(*links)
+
+    def _bound(self) -> sp.Expr:
+        sign = self.accept("+", "-") if self._tokens[-2:][0] in _INFINITY else None
+        return (-sp.oo if sign == "-" else sp.oo) if self.accept(*_INFINITY) else self.formula()
 
     def formula(self) -> sp.Expr:
         total = self._product()
@@ -167,15 +188,21 @@ class Reader:
         name = self.name()
         if name in self._known or name in CONSTANTS:
             return self._known.get(name, CONSTANTS.get(name))
+        if name in _INFINITY:
+            self.fail(f"{name} can only be the end of a support, as in 0 < x < {name}")
         if name.lower() not in FUNCTIONS:
             if self.next == "(":
                 self.fail(f"{name} is not a known function; for a product write {name}*(...)")
             self.unknown.add(symbol := sp.Symbol(name, real=True))
             return symbol
         function, counts = FUNCTIONS[name.lower()]
-        if not self.accept("("):
-            self.fail(f"{name} needs brackets, as in {name}(x)")
-        arguments = self._enclosed("(", lambda: self.listed(self.formula))
+        if self.accept("("):
+            arguments = self._enclosed("(", lambda: self.listed(self.formula))
+        else:
+            # ln x is plain, but ln x^2 and sin x/2 can each be read in two ways.
+            arguments = [self._known[self.name()]] if self.next in self._known else []
+            if not arguments or self.next in ("^", "**", "*", "/") or self._starts_a_factor():
+                self.fail(f"{name} needs brackets, as in {name}(x)")
         if len(arguments) not in counts:
             self.fail(
                 f"{name} takes {' or '.join(map(str, counts))} arguments, got {len(arguments)}"
@@ -190,13 +217,17 @@ class Reader:
         return values
 
     def _built(self, function: Callable[..., sp.Basic], *arguments: sp.Expr) -> sp.Expr:
-        """Apply `function`, keeping numbers small enough that the next step is quick too."""
+        """Apply `function`, keeping the result small enough that the next step is quick too."""
         try:
             value = function(*arguments)
         except (ValueError, TypeError, ZeroDivisionError) as error:
             self.fail(str(error))
-        if value.has(sp.zoo, sp.nan, sp.I, sp.oo, -sp.oo):
+        if isinstance(value, sp.Expr) and value.has(sp.zoo, sp.nan, sp.I, sp.oo, -sp.oo):
             self.fail("a part of it is infinite or not a real number")
+        if sum(not part.is_Atom for part in sp.preorder_traversal(value)) > MOST_OPERATIONS:
+            self.fail(f"written out in full, a formula can have {MOST_OPERATIONS} operations")
+        if _terms(value) > MOST_TERMS:
+            self.fail(f"multiplied out, a formula can have {MOST_TERMS} terms")
         too_long = any(max(abs(n.p), n.q) > _LARGEST_NUMBER for n in value.atoms(sp.Rational))
         if too_long or (value.is_number and abs(value.evalf(5)) > _LARGEST_NUMBER):
             self.fail("numbers can have 400 digits")

@@ -15,6 +15,7 @@ from deviates.symbolic._ranges import Range
 
 _MOST_ROOTS = 24
 _HUGE = 1e300
+_TINY = np.finfo(float).tiny
 _ROOT_ERROR = 1e-14
 
 
@@ -89,6 +90,10 @@ def _inverse(expr: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, number: i
 
         root = _bisect(rising, np.full_like(value, start), np.full_like(value, stop))
         inside = (value >= float(min(first, last))) & (value <= float(max(first, last)))
+        # Where the map runs off to infinity, the root comes closer to the end than floats can.
+        for end, image in ((start, first), (stop, last)):
+            if image.is_infinite:
+                inside &= abs(root - end) > max(2 * np.spacing(abs(end)), _TINY)
         return np.where(inside, root, np.nan)
 
     members = {

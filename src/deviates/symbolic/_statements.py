@@ -1,5 +1,6 @@
 """State a problem as text: "x ~ uniform(0, 1)", "u = -log(x)"."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +9,7 @@ import sympy as sp
 from sympy import stats
 
 from deviates.symbolic._density import DEFAULT_SECONDS, GRACE_SECONDS, Density, bounded, transform
-from deviates.symbolic._formula import Reader
+from deviates.symbolic._formula import FUNCTIONS, Reader
 from deviates.symbolic._problem import by_name
 
 MOST_STATEMENTS = 12
@@ -97,7 +98,7 @@ def _read(statements: tuple[str, ...]) -> _Stated:
         )
     formulas = sp.Tuple(*stated.outputs.values())
     unused = [x for x in stated.randoms if not formulas.has(x)]
-    unknown = by_name(stated.parameters)
+    unknown = by_name(stated.parameters & formulas.free_symbols)
     if unused and unknown:
         raise ValueError(
             f"{unused[0]} is never used, and {unknown[0]} is not defined; is it a typo?"
@@ -120,9 +121,19 @@ def _statement(reader: Reader, stated: _Stated) -> None:
         if kind == "=":
             stated.outputs[symbols[0]] = formula
     reader.expect("")
+    for symbol in by_name(reader.unknown - stated.parameters):
+        _refuse_run_together(symbol.name, reader, stated)
     stated.parameters |= reader.unknown
     if early := by_name(stated.parameters & set(symbols)):
         reader.fail(f"{early[0]} is used before it is defined")
+
+
+def _refuse_run_together(name: str, reader: Reader, stated: _Stated) -> None:
+    """Raise for xy or lnx, which would otherwise pass for a new parameter."""
+    words = sorted([*stated.known, *FUNCTIONS, "pi"], key=len, reverse=True)
+    parts = re.findall("|".join(map(re.escape, words)), name)
+    if len(parts) > 1 and "".join(parts) == name and stated.known.keys() & parts:
+        reader.fail(f"{name} is not defined; write {' '.join(parts)}, or rename the parameter")
 
 
 def _inputs(reader: Reader, symbols: list[sp.Symbol], stated: _Stated) -> None:
@@ -149,6 +160,8 @@ def _inputs(reader: Reader, symbols: list[sp.Symbol], stated: _Stated) -> None:
         reader.expect(")")
     if len(arguments) != len(parameters.split()):
         reader.fail(f"write {name}({parameters})")
+    if name in ("normal", "lognormal") and reader.ends_in_a_square:
+        reader.fail(f"{name}({parameters}) takes the standard deviation, not its square")
     if sp.Tuple(*arguments).free_symbols - reader.unknown - stated.parameters:
         reader.fail('inputs that depend on others need one joint "x, y ~ density(...)"')
     try:

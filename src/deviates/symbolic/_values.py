@@ -9,7 +9,7 @@ from deviates.symbolic._numeric import Point, depth, evaluate, log_density, prec
 from deviates.symbolic._quadrature import Array
 
 _DIGITS = 400
-_FAR = 1e5
+_LARGEST_EXPONENT = 1e300
 _PAIRS = 400
 _QUADRATURE_PAIRS = 30
 
@@ -66,26 +66,34 @@ def _value(cell: Cell, point: Point, count: int) -> Array:
 
 
 def _limit(cell: Cell, point: Point) -> float:
-    """Return the value where floats fail: at 0/0, or where the terms of a sum cancel."""
+    """Return the value where floats fail: at 0/0, where terms cancel, or past their range."""
     formula = cell.value
-    if formula.has(*OPAQUE):
-        parts = sp.Add.make_args(formula)
-        return float(sum(np.nan_to_num(evaluate(part, point)) for part in parts))
-    value = float(precisely(formula, point))
-    if not np.isnan(value):
-        return max(value, 0.0)
-    if max(map(abs, point.values())) > _FAR:
-        return value
-    # Step a hair towards the middle of the cell.
+    if not formula.has(*OPAQUE):
+        value = float(precisely(formula, point))
+        value = _approached(cell, point) if np.isnan(value) else value
+        if not np.isnan(value):
+            return max(value, 0.0)
+    # A branch that has left the range of floats is so far out that it adds nothing.
+    branches = np.array([evaluate(branch, point) for branch in sp.Add.make_args(formula)])
+    return max(float(branches[np.isfinite(branches)].sum()), 0.0)
+
+
+def _approached(cell: Cell, point: Point) -> float:
+    """Return the limit at `point`, coming from the middle of the cell."""
     variables = {bound.variable for bound in cell.bounds}
     middle = cell.point({s: v for s, v in point.items() if s not in variables}, 0.43)
+    exponents = sorted((e.args[0] for e in cell.value.atoms(sp.exp)), key=sp.count_ops)
 
     def beside(hair: float) -> float:
         near = {
-            s: sp.Float(float(v), _DIGITS) + sp.Float(hair * float(middle[s] - v), _DIGITS)
+            s: sp.Float(float(v), _DIGITS) + hair * (sp.Float(float(middle[s])) - float(v))
             for s, v in point.items()
         }
-        number = formula.xreplace(near).evalf(_DIGITS)
+        # Innermost first: exp(exp(1e20)) would take all memory.
+        sizes = (abs(exponent.xreplace(near).evalf()) for exponent in exponents)
+        if not all(size.is_comparable and size < _LARGEST_EXPONENT for size in sizes):
+            return np.nan
+        number = cell.value.xreplace(near).evalf(_DIGITS)
         return max(float(number), 0.0) if number.is_Number else np.nan
 
     near, nearer = beside(1e-20), beside(1e-30)
