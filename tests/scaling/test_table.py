@@ -103,3 +103,8 @@ def test_a_non_numeric_column_is_named(rescale, column):
 def test_bad_data_is_explained(rescale, data, message):
     with pytest.raises(ValueError, match=message):
         rescale(data)
+
+
+def test_the_array_of_a_nullable_frame_keeps_its_missing_values():
+    cells = pd.DataFrame({"a": [1, None, 3], "b": [0.5, 1, 1.5]}).convert_dtypes().to_numpy()
+    np.testing.assert_array_equal(normalize(cells), [[0, 0], [np.nan, 0.5], [1, 1]])

@@ -115,6 +115,8 @@ def _from_array(data: Any) -> Table:
 
 
 def _copy_objects(values: Any, table: Table, index: int) -> None:
+    na = getattr(sys.modules.get("pandas"), "NA", None)
+    values = [None if value is na else value for value in values]
     for value in values:
         if not (value is None or isinstance(value, numbers.Real | Decimal | np.bool_)):
             raise _not_numeric(table, index, f"the value {value!r}")
