@@ -47,6 +47,7 @@ def kill(client, worker):
 def test_an_array_and_an_expectation_survive_the_loss_of_a_worker(client):
     shape, times = (900, 1100), np.linspace(0, 1, 33)
     model = lambda path: max(path[-1] - 1, 0), lambda x, t: 0.05 * x, lambda x, t: 0.2 * x
+    deviates.default_rng(3).standard_normal()  # The law now holds machine code.
     array = deviates.dask.normal(3, 1, 2, shape, chunks=(200, 300))
     estimate = deviates.dask.expectation(*model, 1.0, times, 300_000, rng=3, compute=False)
 
