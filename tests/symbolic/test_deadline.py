@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import time
 
 import pytest
@@ -36,3 +38,11 @@ def test_an_inner_handler_cannot_swallow_an_outer_limit():
 def test_errors_pass_through():
     with pytest.raises(ZeroDivisionError):
         within(1000, lambda: 1 / 0)
+
+
+def test_it_returns_under_a_debugger():
+    script = (
+        "import sys; from deviates.symbolic._deadline import within;"
+        "sys.settrace(lambda *_: None); within(1000, int); print((lambda: 'done')())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=120).strip() == b"done"

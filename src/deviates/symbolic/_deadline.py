@@ -64,9 +64,10 @@ class _Watch:
                         break
 
     def settle(self) -> None:
-        """Raise a signal that is on its way now, or never."""
+        """Raise a signal that is on its way now, not later."""
+        # Cancelling it instead would hang Python 3.11 under a debugger or a profiler.
         with self._sending:
-            _set_async_exception(self._thread, None)
+            time.sleep(0)  # Signals arrive when a call returns.
 
 
 def within(seconds: float, call: Callable[[], T]) -> T:
