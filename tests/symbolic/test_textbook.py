@@ -35,6 +35,12 @@ LAWS = {
     "inverse square": (1 / X**2, known.levy()),
     "speed": (sqrt(X**2 + Y**2 + Z**2), known.maxwell()),
     "Rice": (sqrt((X + 2) ** 2 + Y**2), known.rice(2)),
+    "Rice, off both axes": (
+        sqrt(stats.Normal("A", 3, 1) ** 2 + stats.Normal("B", 4, 1) ** 2),
+        known.rice(5),
+    ),
+    "cosine with a phase": (3 * cos(2 * pi * U) + 4 * sin(2 * pi * U), known.arcsine(-5, 10)),
+    "root beside its variable": ((X + sqrt(X**2 + 4)) ** 2 / 4, known.fatiguelife(1)),
     "Student": (X / sqrt(stats.ChiSquared("C", 5) / 5), known.t(5)),
     "Fisher": (5 * stats.ChiSquared("C", 3) / (3 * stats.ChiSquared("D", 5)), known.f(3, 5)),
     "Archimedes": (Z / sqrt(X**2 + Y**2 + Z**2), known.uniform(-1, 2)),
@@ -114,6 +120,10 @@ def test_parameters_stay_symbols(name):
         (P / U, {1e-9: 0.5, 1: 1 - 2 / np.e, 1e30: 1e-60}),
         (abs(X), {1: 0.483941449}),
         (X**2, {-1: 0}),
+        (X**2 + 4 * Y**2, {2: np.exp(-5 / 8) * special.i0(3 / 8) / 4}),
+        (sp.cosh(X), {np.cosh(1): 2 * known.norm.pdf(1) / np.sinh(1), 0.9: 0}),
+        (10 * U + sin(10 * U), {4 + np.sin(4): 0.1 / (1 + np.cos(4))}),  # Flat at pi and 3 pi.
+        (2 * X + sin(X), {2 + np.sin(1): known.norm.pdf(1) / (2 + np.cos(1))}),
         (X / U, {0: 0.5 * known.norm.pdf(0), 1e-9: 0.5 * known.norm.pdf(0)}),
         (stats.Uniform("A", -1, 2) ** 2, {0.25: 2 / 3, 2.25: 1 / 9, 4.1: 0}),
         (sqrt(U**2 + V**2), {0.5: np.pi / 4, 1.2: 1.2 * (np.pi / 2 - 2 * np.arccos(1 / 1.2))}),

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,10 @@ def _number(value: float) -> sp.Expr:
 def monotone_inverses(expr: sp.Expr, x: sp.Symbol, span: Range) -> tuple[Any, ...]:
     """Return a SymPy function for the inverse of `expr` on each stretch where it is monotone."""
     turns = {root for e in (expr.diff(x), *breaks(expr)) for root in numeric_roots(e, x, span)}
+    # Where the map is flat but does not turn, the density has a pole, which needs its own edge.
+    with suppress(UnsolvedError):
+        bends = numeric_roots(expr.diff(x, 2), x, span)
+        turns |= {t for t in bends if abs(evaluate(expr.diff(x), {x: float(t)})) < _ROOT_ERROR}
     ends = [_number(end) if np.isfinite(end) else sp.sympify(end) for end in span]
     stretches = itertools.pairwise(sorted({*ends, *turns}))
     inverses = (_inverse(expr, x, *stretch, number) for number, stretch in enumerate(stretches, 1))

@@ -203,6 +203,8 @@ def _undo(
         angle = sp.atan(t) if f.func is sp.tan else sp.pi / 2 - sp.atan(t)
         return inner, turned([Root(angle)], inner, sp.pi, ranges)
     if f.func in (sp.sin, sp.cos):
+        if t.is_comparable and abs(t) > 1:
+            return inner, []
         angles = (sp.acos(t), -sp.acos(t)) if f.func is sp.cos else (sp.asin(t), sp.pi - sp.asin(t))
         return inner, turned(
             [Root(a, _between(t, -1, 1)) for a in angles], inner, 2 * sp.pi, ranges
