@@ -22,9 +22,10 @@ def chart():
         names, values = zip(*sorted(times(dtype).items(), key=lambda item: -item[1]), strict=True)
         colours = ["#0072b2" if name == "deviates" else "#bbbbbb" for name in names]
         ax.bar_label(ax.barh(names, values, color=colours), fmt="%.3g", padding=3)
-        ax.set(title=dtype, xlabel="nanoseconds a normal on one core (shorter is faster)")
-        ax.margins(x=0.12)
+        ax.set_title(dtype)
+        ax.margins(x=0.18)
         ax.spines[["top", "right"]].set_visible(False)
+    figure.supxlabel("nanoseconds a normal on one core (shorter is faster)", fontsize="medium")
     return figure
 
 
