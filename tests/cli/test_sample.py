@@ -171,3 +171,9 @@ def test_bench_lists_every_method_beside_numpy(run):
     assert status == 0
     for name in "NumPy", "box-muller", "polar", "ziggurat", "inverse":
         assert re.search(rf"{name}\W+[0-9.]+\W+[0-9.]+x", output.decode())
+
+
+def test_a_read_only_folder_is_named(run, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: False)  # The tests may run as root.
+    status, _, messages = run("sample 3 -o z.npy")
+    assert (status, "is read-only" in messages) == (2, True)

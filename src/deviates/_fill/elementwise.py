@@ -23,8 +23,8 @@ from deviates._lanes.runtime import scratch
 INLINED = {"fastmath": False, "forceinline": True}
 # Four AVX-512 registers of independent work hide each other's latency.
 WIDTH = 32
-# Up to this many values are quicker one by one.
-_SINGLY = 4
+# Up to this many values are quicker one by one, and up to twice _NARROW in one register at a time.
+_SINGLY, _NARROW = 2, 8
 
 # Two entries of NumPy's C API, whose table is part of its stable ABI.
 _open_capsule = ctypes.PYFUNCTYPE(ctypes.POINTER(c_void_p), py_object, c_char_p)(
@@ -87,20 +87,22 @@ def _loop(formula: Callable[..., tuple[Lanes, ...]], takes: int, gives: int, ele
 
         return apply
 
-    apply_one, apply_group = applier(1), applier(WIDTH)
+    apply_one, apply_narrow, apply_group = applier(1), applier(_NARROW), applier(WIDTH)
 
     def loop(arrays: Any, lengths: Any, strides: Any, _: Any) -> None:
         stage, length, direct = new_stage(), lengths[0], True
         for k in range(operands):
             direct &= strides[k] == size or length == 1
-        start = 0
+        start, width = 0, 1 if length <= _SINGLY else _NARROW if length <= 2 * _NARROW else WIDTH
         while start < length:
-            count = 1 if length <= _SINGLY else min(length - start, WIDTH)
+            count = min(length - start, width)
             for k in range(0 if direct else takes):
                 for i in range(count):
                     stage[k * WIDTH + i] = arrays[k][(start + i) * (strides[k] // size)]
             if count == 1:
                 apply_one(arrays, stage, direct, start, count)
+            elif count <= _NARROW:
+                apply_narrow(arrays, stage, direct, start, count)
             else:
                 apply_group(arrays, stage, direct, start, count)
             for k in range(operands if direct else takes, operands):

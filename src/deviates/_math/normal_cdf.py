@@ -12,7 +12,12 @@ def _scaled_tail(x: Lanes) -> Lanes:
     x = minimum(x, 1e300)
     # Near 0, where the function is most sensitive to t, this form of (x - 4) / (x + 4) is best.
     t = fma(x / (x + 4.0), 2.0, -1.0)
-    return (polynomial(MILLS[64], t) + 0.5) / (1.0 + x)
+    # The small high terms go in two chains side by side, which halves the wait for them.
+    high, low, square = MILLS[64][:20], MILLS[64][20:], t * t
+    total = fma(polynomial(high[::2], square), t, polynomial(high[1::2], square))
+    for coefficient in low:
+        total = fma(total, t, coefficient)
+    return (total + 0.5) / (1.0 + x)
 
 
 def _tail(x: Lanes, scaled: Lanes) -> Lanes:

@@ -1,5 +1,6 @@
 """Where a command's bytes go. A file appears whole or not at all."""
 
+import os
 import shutil
 import signal
 import sys
@@ -37,6 +38,8 @@ def replacing(path: Path, size: int = 0) -> Iterator[Path]:
     target = path.resolve()
     if not target.parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    if not os.access(target.parent, os.W_OK):
+        raise PermissionError(f"cannot write {path}: the folder {target.parent} is read-only")
     if size > (free := shutil.disk_usage(target.parent).free):
         raise ValueError(f"{path} needs {size / 1e9:.3g} GB, and {free / 1e9:.3g} GB are free")
     if target.exists():
