@@ -23,11 +23,6 @@ def test_other_instruction_sets_give_the_stored_values(cpu):
         pytest.skip("needs AVX2")
     # With no empty list of features, Numba would keep this CPU's own.
     environment = {**os.environ, "NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": ""}
-    # Without FMA each operation is a library call, which is slow to compile and to run.
-    names = list(golden.CASES) if cpu == "haswell" else ["box-muller", "polar", "lognormal"]
-    output = subprocess.check_output(
-        [sys.executable, "-m", "tests.golden", *names],
-        env=environment,
-        cwd=Path(__file__).parents[1],
-    )
-    assert json.loads(output) == {name: golden.stored()[name] for name in names}
+    command = [sys.executable, "-m", "tests.golden"]
+    output = subprocess.check_output(command, env=environment, cwd=Path(__file__).parents[1])
+    assert json.loads(output) == golden.stored()
