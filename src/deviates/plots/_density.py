@@ -60,8 +60,7 @@ def _draw_marginal(
     heights = counts / len(values) / np.diff(edges)
     ax.stairs(heights, edges, fill=True, color=SKY, label="samples")
     x = np.linspace(edges[0], edges[-1], 400)
-    needed = {symbol.name: parameters[symbol.name] for symbol in marginal.parameters}
-    ax.plot(x, marginal(x, **needed), color=BLACK, linewidth=1.3, label="derived density")
+    ax.plot(x, marginal(x, **parameters), color=BLACK, linewidth=1.3, label="derived density")
     # The density may have a pole, so the histogram sets the height.
     ax.set(xlabel=str(marginal.variables[0]), ylabel="density", ylim=(0, 1.3 * heights.max()))
 

@@ -15,7 +15,7 @@ import sympy as sp
 from deviates.symbolic._algebra import Sign, breaks, cached, edges, resolve, tidy
 from deviates.symbolic._numeric import Point, evaluate
 from deviates.symbolic._ranges import Range
-from deviates.symbolic._roots import zeros
+from deviates.symbolic._roots import between, zeros
 
 
 class Piece(NamedTuple):
@@ -39,8 +39,7 @@ class Cell(NamedTuple):
 
     @property
     def conditions(self) -> tuple[sp.Expr, ...]:
-        gaps = (gap for x, low, high in self.bounds for gap in (x - low, high - x))
-        return tuple(gap for gap in gaps if not gap.has(sp.oo))
+        return tuple(gap for bound in self.bounds for gap in between(*bound))
 
     def point(self, known: Point, fraction: float) -> dict[sp.Symbol, float]:
         """Return `known` with a point of the cell added; `fraction` picks which."""

@@ -98,7 +98,7 @@ def _derived(read: Callable[[], Problem], time_limit: float) -> "Density":
 
 
 def _condition(bounds: Iterable[Bound]) -> sp.Basic:
-    sides = [(x, low, high) for x, low, high in bounds]
+    sides = list(bounds)
     return sp.And(
         *(x >= low for x, low, _ in sides if low != -sp.oo),
         *(x <= high for x, _, high in sides if high != sp.oo),

@@ -13,6 +13,7 @@ import numpy as np
 import sympy as sp
 from scipy import special
 
+from deviates.symbolic._algebra import OPAQUE, cached
 from deviates.symbolic._quadrature import RULES, Array, Rule, integrate
 
 Point = Mapping[sp.Symbol, Any]
@@ -76,7 +77,7 @@ _LOGS: dict[Any, Callable[..., Any]] = {
 }
 
 
-@functools.lru_cache(maxsize=4096)
+@cached
 def _constant(expr: sp.Expr) -> np.float64:
     return np.float64(_real(expr.evalf(20)))
 
@@ -101,7 +102,7 @@ def evaluate(expr: sp.Basic, point: Point) -> Any:
         for value, condition in reversed(expr.args):
             result = np.where(evaluate(condition, point), evaluate(value, point), result)
         return result
-    if isinstance(expr, sp.Integral | sp.Sum):
+    if isinstance(expr, OPAQUE):
         return np.exp(log_density(expr, point))
     if isinstance(expr, sp.Expr) and expr.is_number and not expr.has(sp.Integral):
         return _constant(expr)

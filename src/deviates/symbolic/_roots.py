@@ -71,7 +71,7 @@ class _Solver(NamedTuple):
         if target.is_number:
             return [Root(root) for root in numeric_roots(expr - target, self.x, span)]
         return [
-            Root(inverse(target), _between(target, *inverse.domain_ends))
+            Root(inverse(target), between(target, *inverse.domain_ends))
             for inverse in monotone_inverses(expr, self.x, span)
         ]
 
@@ -145,7 +145,8 @@ def _quadratic(a: sp.Expr, b: sp.Expr, c: sp.Expr) -> list[Root]:
     ]
 
 
-def _between(t: sp.Expr, low: Any, high: Any) -> tuple[sp.Expr, ...]:
+def between(t: sp.Expr, low: Any, high: Any) -> tuple[sp.Expr, ...]:
+    """Return conditions that are all positive just where low < t < high."""
     return tuple(gap for gap in (t - low, high - t) if not gap.has(sp.oo))
 
 
@@ -187,9 +188,9 @@ def _undo(
         return inner, values
     if f.func in _INVERSES:
         inverse, low, high = _INVERSES[f.func]
-        return inner, [Root(inverse(t), _between(t, low, high))]
+        return inner, [Root(inverse(t), between(t, low, high))]
     if hasattr(f, "inverts"):
-        return inner, [Root(f.inverts(t), _between(t, *f.stretch))]
+        return inner, [Root(f.inverts(t), between(t, *f.stretch))]
     if f.func is sp.Abs:
         return inner, [Root(t, (t,)), Root(-t, (t,))]
     if f.func is sp.cosh:
@@ -197,7 +198,7 @@ def _undo(
     if f.func is sp.atan2:
         rise, run = f.args
         ahead = run * sp.cos(t) + rise * sp.sin(t)
-        conditions = (ahead, *_between(t, -sp.pi, sp.pi))
+        conditions = (ahead, *between(t, -sp.pi, sp.pi))
         return rise * sp.cos(t) - run * sp.sin(t), [Root(sp.S.Zero, conditions)]
     if f.func in (sp.tan, sp.cot):
         angle = sp.atan(t) if f.func is sp.tan else sp.pi / 2 - sp.atan(t)
@@ -206,9 +207,7 @@ def _undo(
         if t.is_comparable and abs(t) > 1:
             return inner, []
         angles = (sp.acos(t), -sp.acos(t)) if f.func is sp.cos else (sp.asin(t), sp.pi - sp.asin(t))
-        return inner, turned(
-            [Root(a, _between(t, -1, 1)) for a in angles], inner, 2 * sp.pi, ranges
-        )
+        return inner, turned([Root(a, between(t, -1, 1)) for a in angles], inner, 2 * sp.pi, ranges)
     return None
 
 

@@ -94,7 +94,7 @@ def best_route(
 
 def _degenerate(outputs: dict[sp.Symbol, sp.Expr]) -> DerivationError:
     formulas = ", ".join(f"{u} = {expr}" for u, expr in outputs.items())
-    if any(sp.simplify(expr).is_number for expr in outputs.values()) or len(outputs) == 1:
+    if len(outputs) == 1 or any(sp.simplify(expr).is_number for expr in outputs.values()):
         return DerivationError(
             f"the map creates a point mass, so there is no density: {formulas} "
             "has positive probability"

@@ -40,7 +40,7 @@ def _text(part: Any) -> str:
 
 def _latex(part: Any) -> str:
     if isinstance(part, str):
-        return part if part.strip() in {"=", "(", ")"} else rf"\text{{{part}}}"
+        return part if part.strip() == "=" else rf"\text{{{part}}}"
     if isinstance(part, Name):
         return part.latex
     if isinstance(part, Bound):
