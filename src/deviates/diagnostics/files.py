@@ -114,8 +114,8 @@ class _Column:
         first, self.lines = self.lines + 1, self.lines + len(lines)
         if self.started and not (self.decimal_comma and "." in batch):
             try:  # Most batches hold bare numbers and nothing else.
-                bare = batch.replace(",", ".") if self.decimal_comma else batch
-                return list(map(float, filter(None, bare.split("\n"))))
+                bare = batch.replace(",", ".").split("\n") if self.decimal_comma else lines
+                return list(map(float, filter(None, bare)))
             except ValueError:
                 pass
         values = (self._value(line.strip(), number) for number, line in enumerate(lines, first))

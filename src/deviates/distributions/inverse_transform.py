@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from deviates._fill.arrays import BUFFERED_PIECE
 from deviates._fill.threads import share
-from deviates._linalg.covariance import real_array
+from deviates._linalg.covariance import Floats, real_array
 from deviates._noise import Source, for_samples
 from deviates.distributions._inversion.cumulative import Rescaled, require_rising
 from deviates.distributions._inversion.density import Integral
-from deviates.distributions._inversion.functions import Floats, OnArrays
+from deviates.distributions._inversion.functions import OnArrays
 from deviates.distributions._inversion.table import QuantileTable
 from deviates.random import Generator
 from deviates.random._arguments import Size, result_dtype, result_shape

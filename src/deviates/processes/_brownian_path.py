@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 
 from deviates._fill.kernels import KEY, SALT, entry_point, new_cursor
 from deviates._fill.laws import STANDARD_NORMAL
-from deviates._fill.threads import share
 from deviates._lanes import Lanes, Memory, compiled, interleave, lane_numbers, minimum, where
 from deviates._lanes.memory import lookup
 from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, scratch
@@ -80,13 +79,9 @@ class BrownianPath:
         if not (inside := (t0 <= times) & (times <= t1)).all():
             raise ValueError(f"t must be from t0={t0} to t1={t1}, got {times[inside.argmin()]}")
         result, step = np.empty((len(times), size)), max(1, _PIECE // max(1, size))
-
-        def work(numbers: Iterator[int]) -> None:
-            for first in (step * piece for piece in numbers):
-                some = times[first : first + step]
-                _kernel()(self._name, some, len(some), t0, t1, size, result[first:])
-
-        share(work, -(-len(times) // step), 1)
+        for first in range(0, len(times), step):
+            some = times[first : first + step]
+            _kernel()(self._name, some, len(some), t0, t1, size, result[first:])
         shape = given.shape + self._shape
         return result.reshape(shape) if shape else result.item()
 

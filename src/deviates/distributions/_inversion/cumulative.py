@@ -5,7 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from deviates.distributions._inversion.functions import TOLERANCE, Floats, Function
+from deviates._linalg.covariance import Floats
+from deviates.distributions._inversion.functions import TOLERANCE, Function
 
 # Doublings of the distance that are tried at once. Far out, many formulas overflow into nonsense.
 _BLOCK = 8

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 
-from deviates.distributions._inversion.functions import TOLERANCE, Floats, Function
+from deviates._linalg.covariance import Floats
+from deviates.distributions._inversion.functions import TOLERANCE, Function
 from deviates.distributions._inversion.poles import pole_at
 
 # Both ends are nodes, so that no jump can hide between two panels.

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+from deviates._linalg.covariance import Floats
+
 Function: TypeAlias = Callable[[Floats], Floats]
 
 # The error in u that each step of the set-up may add, of the 1e-10 that is promised in all.
