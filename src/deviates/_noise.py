@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from deviates._fill.kernels import KEY, SALT, array_kernel, claim_kernel, new_cursor
+from deviates._fill.kernels import array_kernel, claim_kernel, new_cursor, stream_of
 from deviates._fill.laws import RANDOM, STANDARD_NORMAL, Law
 from deviates._lanes import maximum
 from deviates._stream.counters import POSITIONS, Stream
@@ -119,7 +119,7 @@ def for_samples(rng: Source, d: int, rows: int) -> Noise:
     if isinstance(rng, PointSequence):
         return _matching(rng, d, "sample")._reserve(rows)[0]
     rng = _generator(rng)
-    stream = rng._cursor.item(KEY), rng._cursor.item(SALT)
+    stream = stream_of(rng._cursor)
     start = claim_kernel()(rng._cursor, rows * d)
     return StreamNoise(d, rng.threads, stream, start, STANDARD_NORMAL[rng.method])
 

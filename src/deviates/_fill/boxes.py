@@ -11,9 +11,10 @@ from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import NDArray
 
 from deviates._fill.arrays import BUFFERED_PIECE, Parameter
+from deviates._fill.groups import Parameters, elements, load
 from deviates._fill.kernels import entry_point
 from deviates._fill.laws import Law
-from deviates._fill.runs import Parameters, filler
+from deviates._fill.runs import filler
 from deviates._fill.single import picker
 from deviates._lanes import Lanes, Memory, compiled, lane_numbers, mask_bits
 from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, scratch, trailing_zeros
@@ -149,7 +150,7 @@ def _short_runs(law: Law, single: bool) -> Callable[..., None]:
         """Returns a bit for each value that is rejected."""
         zero = done.constant(0)
         at = positions.load(zero, GATHERED, count - done)
-        loaded = tuple(p.load(done, GATHERED, count) if isinstance(p, Memory) else p for p in given)
+        loaded = load(given, done, GATHERED, count)
         index = at >> (per_block.bit_length() - 1)
         tile.store(zero, law.standard(single, stream, index, loaded[: law.shapes]))
         lanes = lane_numbers(done, GATHERED)
@@ -157,9 +158,7 @@ def _short_runs(law: Law, single: bool) -> Callable[..., None]:
         out.store(done, law.finished(single, values, loaded), count)
         return mask_bits(values.equals(REJECTED) & (done + lanes < count))
 
-    @compiled(types.Tuple([types.float64] * len(law.names)))
-    def elements(given: Parameters, index: Lanes) -> tuple[Lanes, ...]:
-        return tuple(p[index] if isinstance(p, Memory) else p for p in given)
+    elements_at = compiled(types.Tuple([types.float64] * len(law.names)))(elements)
 
     def fill(stream: Any, box: Any, begin: int, out: Any, parameters: Any) -> None:
         positions, tile = new_positions(), new_tile()
@@ -175,7 +174,7 @@ def _short_runs(law: Law, single: bool) -> Callable[..., None]:
             rejected = attempt(stream, positions, tile, out, done, out.size, parameters)
             while rejects and rejected:
                 lane = trailing_zeros(rejected)
-                given = elements(parameters, done + lane)
+                given = elements_at(parameters, done + lane)
                 out[done + lane] = value_at(stream, positions[lane], given)
                 rejected &= rejected - 1
 

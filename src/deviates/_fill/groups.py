@@ -17,6 +17,10 @@ def load(parameters: Parameters, offset: Lanes, width: int, count: Lanes) -> tup
     return tuple(p.load(offset, width, count) if isinstance(p, Memory) else p for p in parameters)
 
 
+def elements(parameters: Parameters, index: Lanes) -> tuple[Lanes, ...]:
+    return tuple(p[index] if isinstance(p, Memory) else p for p in parameters)
+
+
 def first_attempt(
     law: Law,
     single: bool,

@@ -14,10 +14,11 @@ import numpy as np
 from numba import config, njit, types
 from numpy.typing import NDArray
 
+from deviates._fill.groups import Parameters, elements
 from deviates._fill.laws import Law
 from deviates._fill.runs import filler
 from deviates._fill.single import picker
-from deviates._lanes import F32, Lanes, Memory, compiled
+from deviates._lanes import F32, Lanes, compiled
 from deviates._lanes.runtime import ArrayData, PlainNumber, fetch_add, release_gil, retake_gil
 from deviates._stream.counters import POSITIONS, Stream, derive
 from deviates._stream.families import Family
@@ -29,11 +30,15 @@ KEY, SALT, POSITION = range(3)
 FEW = 4096
 _CURSOR = ArrayData(types.uint64)
 _NUMBER = PlainNumber()
-_LAST = POSITIONS - 1
+LAST = POSITIONS - 1
 
 
 def new_cursor(stream: Stream, position: int = 0) -> Cursor:
     return np.array((*stream, position), np.uint64)
+
+
+def stream_of(cursor: Cursor) -> Stream:
+    return cursor.item(KEY), cursor.item(SALT)
 
 
 def entry_point(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -52,7 +57,7 @@ _dispatchers: list[Any] = []
 def claim(cursor: Any, count: int) -> Any:
     """Move the cursor on by `count`, and return the first position passed."""
     start = fetch_add(cursor, POSITION, count)
-    if start < 0 or count > _LAST - start:
+    if start < 0 or count > LAST - start:
         fetch_add(cursor, POSITION, -count)
         raise ValueError(
             "this draw would take position to 2**63, the end of the stream; "
@@ -72,8 +77,8 @@ def checker(law: Law, single: bool = False) -> Any:
     message = "; ".join(rule.need for rule, rounded in law.checks(single) if not rounded)
 
     @compiled(types.boolean)
-    def refused(given: tuple[Lanes | Memory, ...], i: Lanes) -> Lanes:
-        parameters = [p[i] if isinstance(p, Memory) else p for p in given]
+    def refused(given: Parameters, i: Lanes) -> Lanes:
+        parameters = elements(given, i)
         faults = []
         for rule, rounded in law.checks(single):
             values = (parameters[law.names.index(name)] for name in rule.names)

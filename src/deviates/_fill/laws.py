@@ -56,6 +56,10 @@ class Law:
         """By number, for trips to workers: a law holds machine code, cached by its identity."""
         return _numbered, (_ALL.index(self),)
 
+    def __dask_tokenize__(self) -> int:
+        """Dask would otherwise hash the fields, and fail on that machine code."""
+        return _ALL.index(self)
+
     def per_block(self, single: bool) -> int:
         """Position p is value p % per_block of the block with index p // per_block."""
         return 1 if self.shapes else 4 if single and self.native32 else 2

@@ -4,7 +4,7 @@ from typing import Any
 
 from numba import types
 
-from deviates._fill.groups import Parameters, Stream, first_attempt, inlined, load
+from deviates._fill.groups import Parameters, Stream, elements, first_attempt, inlined, load
 from deviates._fill.laws import Law
 from deviates._lanes import Lanes, Memory, compiled, lane_numbers, mask_bits, where
 from deviates._lanes.runtime import scratch, trailing_zeros
@@ -63,9 +63,7 @@ def retrying_loop(law: Law, single: bool) -> Any:
         blocks = pending.load(done, GROUP)
         # Spare lanes repeat a block whose parameters exist.
         blocks = where(done + lane_numbers(done, GROUP) < waiting, blocks, pending[done])
-        shapes = tuple(
-            p[base + blocks] if isinstance(p, Memory) else p for p in given[: law.shapes]
-        )
+        shapes = elements(given[: law.shapes], base + blocks)
         values = law.standard(single, stream, origin + blocks, shapes, attempt)
         retried.store(done * per_block, values)
         in_use = lane_numbers(done, step) < (waiting - done) * per_block

@@ -5,8 +5,7 @@ from typing import Any
 
 from numba import types
 
-from deviates._fill.groups import Parameters as Parameters
-from deviates._fill.groups import Stream, first_attempt, inlined, load
+from deviates._fill.groups import Parameters, Stream, first_attempt, inlined, load
 from deviates._fill.laws import Law
 from deviates._fill.retries import retrying_loop
 from deviates._lanes import Lanes, Memory, compiled, lane_numbers

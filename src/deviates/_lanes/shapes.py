@@ -2,7 +2,7 @@
 
 from llvmlite import ir
 
-from deviates._lanes.operators import U32, U64, Lanes, where
+from deviates._lanes.operators import U32, U64, Lanes, split, where
 
 
 def lane_numbers(like: Lanes, width: int) -> Lanes:
@@ -38,12 +38,7 @@ def mask_bits(condition: Lanes) -> Lanes:
 
 def pick(values: Lanes, lane: Lanes) -> Lanes:
     """One of a few lanes, chosen when the code runs."""
-    if values.width == 1:
-        return values
-    builder = values.builder
-    chosen, *others = (
-        Lanes(builder, builder.extract_element(values.value, U32(i))) for i in range(values.width)
-    )
+    chosen, *others = split(values)
     # Selects, and not an indexed extraction, which would go through memory.
     for number, other in enumerate(others, 1):
         chosen = where(lane.equals(number), other, chosen)

@@ -15,9 +15,7 @@ def _scaled_tail(x: Lanes) -> Lanes:
     # The small high terms go in two chains side by side, which halves the wait for them.
     high, low, square = MILLS[64][:20], MILLS[64][20:], t * t
     total = fma(polynomial(high[::2], square), t, polynomial(high[1::2], square))
-    for coefficient in low:
-        total = fma(total, t, coefficient)
-    return (total + 0.5) / (1.0 + x)
+    return (polynomial([total, *low], t) + 0.5) / (1.0 + x)
 
 
 def _tail(x: Lanes, scaled: Lanes) -> Lanes:

@@ -32,12 +32,16 @@ def opened(path: Path | None, size: int = 0) -> Iterator[BinaryIO]:
             yield stream
 
 
+def require_folder(path: Path) -> None:
+    if not path.resolve().parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+
+
 @contextmanager
 def replacing(path: Path, size: int = 0) -> Iterator[Path]:
     """A name to write to, which takes the place of `path` if the block succeeds."""
     target = path.resolve()
-    if not target.parent.is_dir():
-        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    require_folder(path)
     if not os.access(target.parent, os.W_OK):
         raise PermissionError(f"cannot write {path}: the folder {target.parent} is read-only")
     if size > (free := shutil.disk_usage(target.parent).free):

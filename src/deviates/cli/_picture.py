@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deviates._extras import require
-from deviates.cli._destination import replacing
+from deviates.cli._destination import replacing, require_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,8 +16,7 @@ def prepare(path: Path) -> None:
     """Raise now, and not after a long run, if a picture could not be written to `path`."""
     if path.suffix.lower() not in SUFFIXES:
         raise ValueError(f"name the picture {path} with one of {', '.join(SUFFIXES)}")
-    if not path.resolve().parent.is_dir():
-        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    require_folder(path)
     require("matplotlib", extra="plot")
     import matplotlib
 

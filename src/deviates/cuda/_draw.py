@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from deviates._fill.kernels import KEY, SALT, Cursor, claim_kernel
+from deviates._fill.kernels import Cursor, claim_kernel, stream_of
 from deviates._fill.laws import Law
 from deviates.cuda import _device
 from deviates.cuda._body import Variant
@@ -50,7 +50,7 @@ def draw(
         itemsize = layout.dtype.itemsize
         variant = Variant(law, itemsize, len(sizes), are_arrays, dense=strides == [(itemsize,)])
         launch = _device.launcher(variant, -(-count // variant.per_block), queue)
-        stream = cursor.item(KEY), cursor.item(SALT)
+        stream = stream_of(cursor)
         launch(stream, claim_kernel()(cursor, count), count, sizes, target, operands)
         if uploads:
             queue.synchronize()  # They are freed on return.

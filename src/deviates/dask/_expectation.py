@@ -8,11 +8,9 @@ from uuid import uuid4
 import cloudpickle
 from dask.delayed import Delayed
 from dask.task_spec import DataNode, Task, TaskRef
-from dask.tokenize import normalize_token
 from numba.core.compiler_lock import global_compiler_lock
 from numpy.typing import ArrayLike
 
-from deviates._fill.laws import Law
 from deviates._noise import Source
 from deviates._scalars import whole_number
 from deviates.sde._expectation import Plan, Tally
@@ -23,9 +21,6 @@ _TASK_NOISES = 1 << 28
 _USUAL_TASKS = 64, 1 << 16
 MOST_TASKS = 1_000_000
 _FAN_IN = 32
-
-# Dask would hash a law field by field, and fail on the machine code that it holds once used.
-normalize_token.register(Law, cloudpickle.dumps)
 
 
 def expectation(

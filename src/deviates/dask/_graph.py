@@ -1,7 +1,6 @@
 """One draw as a graph of tasks, each of which fills its own box of the array."""
 
 import math
-import pickle
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +14,7 @@ from dask.tokenize import tokenize
 from numpy.typing import DTypeLike, NDArray
 
 from deviates._fill.boxes import fill_box
-from deviates._fill.kernels import KEY, SALT, claim_kernel
+from deviates._fill.kernels import claim_kernel, stream_of
 from deviates._fill.laws import Law
 from deviates._stream.counters import POSITIONS, Stream
 from deviates.random import default_rng
@@ -39,10 +38,6 @@ class _Chunk:
         corner = [side.start for side in box] + [0] * (len(self.whole) - len(box))
         fill_box(law, self.stream, self.start, self.whole, corner, parts(out), parameters)
         return out
-
-    def __dask_tokenize__(self) -> bytes:
-        """Dask would otherwise look inside the law, whose kernels come and go."""
-        return pickle.dumps(self)
 
 
 def lazy_draw(
@@ -83,7 +78,7 @@ def lazy_draw(
 
     cursor = rng._cursor
     start = claim_kernel()(cursor, math.prod(whole))
-    task = _Chunk(law, (cursor.item(KEY), cursor.item(SALT)), start, whole, kind)
+    task = _Chunk(law, stream_of(cursor), start, whole, kind)
     label = f"{law.family.name.lower()}-{tokenize(task, boxes.chunks, given)}"
     layer = blockwise(
         task, label, axes, *arguments, numblocks={p.name: p.numblocks for p in arrays}

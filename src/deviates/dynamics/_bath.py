@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 
-from deviates._fill.kernels import KEY, SALT, claim_kernel
+from deviates._fill.kernels import claim_kernel, stream_of
 from deviates._fill.laws import Law
 from deviates._fill.runs import filler
 from deviates._lanes.runtime import scratch
@@ -31,7 +31,7 @@ class Bath:
     """The noise of the next `steps` steps, which this takes from the generator."""
 
     def __init__(self, rng: Generator, shape: tuple[int, ...], steps: int) -> None:
-        self._system = rng._cursor.item(KEY), rng._cursor.item(SALT), *shape
+        self._system = *stream_of(rng._cursor), *shape
         self._position = claim_kernel()(rng._cursor, steps)
 
     def spans(self, steps: range) -> Iterator[tuple[range, tuple[Any, Any], int]]:

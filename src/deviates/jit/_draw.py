@@ -10,14 +10,13 @@ from numba.extending import intrinsic
 
 from deviates._fill import laws
 from deviates._fill.elementwise import INLINED
-from deviates._fill.kernels import POSITION, checker, claim
+from deviates._fill.kernels import LAST, POSITION, checker, claim
 from deviates._lanes import F32, Lanes, Memory, compiled, where
 from deviates._stream.families import Family
 from deviates.jit._type import likely, python_caller, refill
 from deviates.jit._windows import (
     CAPACITY,
     COUNT,
-    LAST,
     NARROW,
     OPEN,
     START,

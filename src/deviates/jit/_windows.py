@@ -14,11 +14,10 @@ import numpy as np
 from numba import cfunc, njit, types
 from numpy.typing import NDArray
 
-from deviates._fill.kernels import KEY, SALT
+from deviates._fill.kernels import KEY, LAST, SALT
 from deviates._fill.laws import STANDARD_NORMAL, Law
 from deviates._fill.runs import filler
 from deviates._lanes import F64, Lanes, Memory, compiled
-from deviates._stream.counters import POSITIONS
 from deviates._stream.families import Family
 from deviates.jit._shapeless import ROOM, lone_picker
 
@@ -35,7 +34,6 @@ CAPACITY = 512
 
 WORD_POINTER = types.CPointer(types.int64)
 _FAMILIES = max(family for family in Family if family < Family.JUMP) + 2
-LAST = POSITIONS - 1
 # One value alone costs about as much as this many in bulk, so sparser draws are made singly.
 _GAP = 16
 # So are the first draws of a streak, in case the parameters are about to change.

@@ -13,7 +13,7 @@ from numpy.random import PCG64, SeedSequence
 from numpy.random.bit_generator import ISeedSequence
 from numpy.typing import NDArray
 
-from deviates._fill.kernels import KEY, POSITION, SALT, new_cursor
+from deviates._fill.kernels import POSITION, new_cursor, stream_of
 from deviates._fill.laws import METHODS, NORMAL, STANDARD_NORMAL
 from deviates._stream.counters import POSITIONS, Stream, derive
 from deviates._stream.families import Family
@@ -81,7 +81,7 @@ class PhiloxPCG64(PCG64):
         return State(self._method, self._root, self._leap, self.position, self._seeds)
 
     def _place(self) -> Any:
-        return _Place((self._cursor.item(KEY), self._cursor.item(SALT)), self.position)
+        return _Place(stream_of(self._cursor), self.position)
 
     def _set_pcg(self, state: Mapping[str, Any]) -> None:
         _PCG_STATE.__set__(self, {**state, "bit_generator": type(self).__name__})
