@@ -193,3 +193,10 @@ def test_without_dask_the_import_says_how_to_install_it():
     script = "import sys; sys.modules['dask'] = None; import deviates.dask"
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert 'pip install ".[dask]"' in run.stderr
+
+
+def test_a_masked_parameter_is_refused_as_it_is_in_memory():
+    rng = deviates.default_rng(1)
+    with pytest.raises(ValueError, match="loc has masked values"):
+        deviates.dask.normal(rng, np.ma.array([1.0, 2.0], mask=[False, True]))
+    assert rng.position == 0

@@ -18,7 +18,7 @@ from deviates._fill.kernels import claim_kernel, stream_of
 from deviates._fill.laws import Law
 from deviates._stream.counters import POSITIONS, Stream
 from deviates.random import default_rng
-from deviates.random._arguments import Shape, Size, result_shape
+from deviates.random._arguments import Shape, Size, result_shape, unmasked
 from deviates.random._draw import parts, plan
 
 
@@ -55,7 +55,7 @@ def lazy_draw(
     """
     rng = default_rng(rng)
     law = laws[rng.method] if isinstance(laws, dict) else laws
-    given = tuple(p if isinstance(p, da.Array | float | int) else _eager(p) for p in given)
+    given = tuple(map(_operand, law.names, given))
     shapes = [np.shape(p) for p in given]
     if any(math.isnan(sum(shape)) for shape in shapes):
         raise ValueError("a parameter has unknown chunk sizes; call its compute_chunk_sizes()")
@@ -87,8 +87,10 @@ def lazy_draw(
     return da.Array(graph, label, boxes.chunks, meta=np.empty((0,) * len(shape), kind))
 
 
-def _eager(parameter: Any) -> Any:
-    array = np.asarray(parameter)
+def _operand(name: str, parameter: Any) -> Any:
+    if isinstance(parameter, da.Array | float | int):
+        return parameter
+    array = unmasked(name, parameter)
     return array if array.ndim else array.item()
 
 
