@@ -1,4 +1,4 @@
-"""Print every row, worst gap first: `python -m benchmarks [MODULE ...]`."""
+"""Print every row, worst gap first: `python -m benchmarks [--sweep] [MODULE ...]`."""
 
 import argparse
 import importlib
@@ -6,8 +6,8 @@ import os
 import pkgutil
 import sys
 
-from benchmarks import rows
-from benchmarks.timing import Measured, measure
+from benchmarks import rows, sweep
+from benchmarks.timing import ROW_SECONDS, SWEEP_SECONDS, Measured, measure
 
 # Libraries read these when they load, so the modules of rows are imported afterwards.
 ONE_THREAD = {
@@ -26,19 +26,22 @@ def duration(nanoseconds):
 
 
 def main():
-    names = [module.name for module in pkgutil.iter_modules(rows.__path__)]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("modules", nargs="*", default=names, help=", ".join(names))
+    parser.add_argument("modules", nargs="*", help="files of rows/ or sweep/ (default: all)")
+    parser.add_argument("--sweep", action="store_true", help="time sweep/ in place of rows/")
     parser.add_argument("-k", default="", metavar="TEXT", help="only rows whose name has TEXT")
     arguments = parser.parse_args()
     os.environ.update(ONE_THREAD)
 
+    package = sweep if arguments.sweep else rows
+    names = arguments.modules or [module.name for module in pkgutil.iter_modules(package.__path__)]
+    seconds = SWEEP_SECONDS if arguments.sweep else ROW_SECONDS
     lines = []
-    for name in arguments.modules:
-        for row in importlib.import_module(f"{rows.__name__}.{name}").rows():
+    for name in names:
+        for row in importlib.import_module(f"{package.__name__}.{name}").rows():
             if arguments.k in row.name:
                 print(row.name, file=sys.stderr)
-                lines += [row] if isinstance(row, Measured) else measure(row)
+                lines += [row] if isinstance(row, Measured) else measure(row, seconds)
 
     print("| Case | Peer | Ours | Theirs | Ratio | Target |\n|---|---|--:|--:|--:|--:|")
     for line in sorted(lines, key=lambda line: line.ratio / line.target):

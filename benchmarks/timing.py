@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 BATCH_SECONDS = 0.002
 ROW_SECONDS = 1.0
+SWEEP_SECONDS = 0.15
 LEAST_ROUNDS = 3
 
 
@@ -47,13 +48,13 @@ class Measured:
         return self.theirs / self.ours
 
 
-def measure(row):
+def measure(row, seconds=ROW_SECONDS):
     """Time a row and its peers in turn, round after round, and keep the best time of each."""
     timers = [timeit.Timer(call) for call in (row.ours, *(peer.call for peer in row.peers))]
     for timer in timers:
         timer.timeit(1)  # Compiles.
     batches = [max(1, int(BATCH_SECONDS / timer.timeit(1))) for timer in timers]
-    rounds, deadline = [], time.perf_counter() + ROW_SECONDS
+    rounds, deadline = [], time.perf_counter() + seconds
     while len(rounds) < LEAST_ROUNDS or time.perf_counter() < deadline:
         rounds.append([timer.timeit(n) / n for timer, n in zip(timers, batches, strict=True)])
     ours, *theirs = (min(times) * 1e9 / row.items for times in zip(*rounds, strict=True))
