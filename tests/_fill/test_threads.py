@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -38,6 +39,36 @@ def test_an_error_or_ctrl_c_on_any_thread_ends_endless_work(error):
 
     with pytest.raises(error):
         share(work, 10**18, 3)
+
+
+@pytest.mark.parametrize("failing", ["caller", "helper"])
+def test_an_error_ends_an_endless_piece_that_checks(failing):
+    together, caller = threading.Barrier(2, timeout=60), threading.current_thread()
+
+    def work(numbers):
+        together.wait()
+        if (threading.current_thread() is caller) == (failing == "caller"):
+            raise ArithmeticError
+        while True:
+            numbers.check()
+
+    with pytest.raises(ArithmeticError):
+        share(work, 2, 2)
+
+
+def test_a_thread_that_runs_out_of_pieces_leaves_the_others_to_finish():
+    together, done = threading.Barrier(2, timeout=60), []
+
+    def work(numbers):
+        for number in numbers:
+            together.wait()
+            for _ in range(20 * number):
+                time.sleep(0.001)
+                numbers.check()
+            done.append(number)
+
+    share(work, 2, 2)
+    assert sorted(done) == [0, 1]
 
 
 def test_python_threads_that_share_a_generator_neither_repeat_nor_lose_a_value():

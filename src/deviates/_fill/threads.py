@@ -28,35 +28,57 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def share(work: Callable[[Iterator[int]], None], pieces: int, threads: int | None) -> None:
-    """Run `work(numbers)` on each thread. Between them, the iterators give range(pieces) once.
+class Pieces(Iterator[int]):
+    """The numbers of the pieces that no thread has taken yet. It ends early if the job is off."""
+
+    def __init__(self, total: int) -> None:
+        self._tickets, self._total, self.abandoned = count(), total, False
+
+    def __next__(self) -> int:
+        if self.abandoned or (number := next(self._tickets)) >= self._total:
+            raise StopIteration
+        return number
+
+    def check(self) -> None:
+        """Drop the piece in hand, by raising, if another thread has met an error or Ctrl-C."""
+        if self.abandoned:
+            raise _AbandonedError
+
+
+class _AbandonedError(Exception):
+    """Unwinds a thread whose work is no longer wanted."""
+
+
+def share(work: Callable[[Pieces], None], pieces: int, threads: int | None) -> None:
+    """Run `work(numbers)` on each thread. Between them, they get range(pieces) once.
 
     The caller's thread works too. After an error or Ctrl-C each thread ends the piece in hand and
-    no other, so pieces should take milliseconds. Nothing is still running on return.
+    no other, so a piece should take milliseconds, or call `numbers.check()` that often. Nothing
+    is still running on return.
     """
-    tickets, stopped = count(), False
-
-    def numbers() -> Iterator[int]:
-        while not stopped and (number := next(tickets)) < pieces:
-            yield number
+    numbers = Pieces(pieces)
+    if pieces <= 1 or not (helpers := thread_count(threads) - 1):
+        work(numbers)
+        return
 
     def run() -> None:
-        nonlocal stopped
         try:
-            work(numbers())
-        finally:
-            stopped = True
+            with suppress(_AbandonedError):
+                work(numbers)
+        except BaseException:
+            numbers.abandoned = True
+            raise
 
-    helpers = thread_count(threads) - 1
     futures: list[Future[None]] = []
     try:
         # Pools take no work once the interpreter is closing; this thread then does it all.
         with suppress(RuntimeError):
             futures.extend(_pool(helpers).submit(run) for _ in range(min(helpers, pieces - 1)))
         run()
-    finally:
-        stopped = True
-        started = [future for future in futures if not future.cancel()]
-        wait(started)
-    for future in started:
-        future.result()
+        for future in futures:
+            if not future.cancel():
+                future.result()
+    except BaseException:
+        numbers.abandoned = True
+        wait([future for future in futures if not future.cancel()])
+        raise

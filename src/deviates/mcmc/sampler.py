@@ -1,8 +1,7 @@
 """Hamiltonian Monte Carlo with jittered trajectories, tuned in warm-up."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from threading import Event
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +10,7 @@ from numba.extending import is_jitted
 from numpy.typing import ArrayLike
 
 from deviates._compile import compile_function, prepare_args
-from deviates._fill.threads import share
+from deviates._fill.threads import Pieces, share
 from deviates._linalg.covariance import Floats, factor, real_array, require_finite
 from deviates._progress import progress_bar
 from deviates._scalars import magnitude, whole_number
@@ -187,23 +186,14 @@ def _run(
     group: list[Chain], record: Record, threads: int | None, report: Callable[[int], None]
 ) -> None:
     """Run the chains on threads. An error or Ctrl-C in one stops them all."""
-    stopped = Event()
 
-    def work(numbers: Iterator[int]) -> None:
-        try:
-            for number in numbers:
-                for count in group[number].run(Record(*(part[number] for part in record))):
-                    if stopped.is_set():
-                        return
-                    report(count)
-        except BaseException:
-            stopped.set()
-            raise
+    def work(numbers: Pieces) -> None:
+        for number in numbers:
+            for count in group[number].run(Record(*(part[number] for part in record))):
+                numbers.check()
+                report(count)
 
-    try:
-        share(work, len(group), threads)
-    finally:
-        stopped.set()
+    share(work, len(group), threads)
 
 
 def _warn_of_faults(record: Record, max_steps: int) -> None:

@@ -1,13 +1,11 @@
 """Cutting paths into pieces of milliseconds, and running the pieces on threads."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from deviates._fill.threads import share
+from deviates._fill.threads import Pieces, share
 from deviates._linalg.covariance import Floats
 from deviates._noise import Noise, StreamNoise
 from deviates.sde._kernels import NO_FAULT, path_kernel
@@ -61,24 +59,15 @@ class Walker:
         `walk(piece, out, results=None)` simulates a piece; see `path_kernel` for its arguments.
         `report` is told each count of steps that is done, summed over paths.
         """
-        stopped = False
 
-        def walk(piece: range, out: Floats, results: Any = None) -> None:
-            for steps in self._spans(noise, piece, out, results):
-                report(steps * len(piece))
-                if stopped:
-                    raise CancelledError
+        def on_thread(numbers: Pieces) -> None:
+            def walk(piece: range, out: Floats, results: Any = None) -> None:
+                for steps in self._spans(noise, piece, out, results):
+                    report(steps * len(piece))
+                    numbers.check()  # One piece of long paths can take minutes.
 
-        def on_thread(numbers: Iterator[int]) -> None:
-            nonlocal stopped
-            try:
-                with suppress(CancelledError):
-                    work((paths[i * size : (i + 1) * size] for i in numbers), walk)
-            except BaseException:
-                stopped = True
-                raise
+            work((paths[i * size : (i + 1) * size] for i in numbers), walk)
 
-        # One piece of long paths can take minutes, so other threads must drop theirs midway.
         try:
             share(on_thread, -(-len(paths) // size), noise.threads)
         except IndexError as error:
@@ -87,8 +76,6 @@ class Walker:
                 f"a path has the shape {self._problem.path_shape}"
             )
             raise
-        finally:
-            stopped = True
 
     def _spans(self, noise: Noise, piece: range, out: Floats, results: Any) -> Iterator[int]:
         """Simulate a piece one span of steps at a time, and yield the length of each."""
