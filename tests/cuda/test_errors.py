@@ -50,7 +50,6 @@ def test_a_host_array_is_refused_with_or_without_a_gpu(out):
     ("arguments", "error", "message"),
     [
         ({"out": DeviceArray(np.empty(3, int))}, TypeError, "Unsupported dtype int"),
-        ({"out": DeviceArray(np.empty(3, "V2"))}, TypeError, "Unsupported dtype"),
         ({"out": DeviceArray(np.empty(3)), "dtype": "f4"}, TypeError, "conflicts with out"),
         ({"out": DeviceArray(np.empty(3)), "size": 4}, ValueError, "size must match"),
         ({"out": DeviceArray(np.frombuffer(bytes(8)))}, ValueError, "read-only"),
@@ -65,6 +64,12 @@ def test_a_host_array_is_refused_with_or_without_a_gpu(out):
 def test_bad_arguments(emulator, arguments, error, message):
     assert_refused(error, message, **arguments)
     assert not emulator.log
+
+
+def test_bfloat16_is_refused_by_its_name(emulator):
+    out = DeviceArray(np.empty(3, "V2"))
+    out.dtype = "torch.bfloat16"
+    assert_refused(TypeError, "Unsupported dtype torch.bfloat16; draw float32", out=out)
 
 
 def test_a_failure_to_compile_leaves_the_position(emulator, monkeypatch):

@@ -23,7 +23,7 @@ def standard_normal(
     Parameters
     ----------
     rng : Generator or seed
-        It moves on at once, as it would on the CPU. After an error it has not moved.
+        It moves on at once, as it would on the CPU. A refused call does not move it.
     size : int or tuple of ints, optional
     dtype : optional
         float64, float32, float16, complex128 or complex64. By default that of `out`, or float64.

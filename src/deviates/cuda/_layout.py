@@ -51,6 +51,10 @@ def layout_of(out: Any) -> Layout:
     if read_only or interface.get("mask") is not None:
         raise ValueError("out is read-only or masked; pass a plain writable array")
     shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
+    if dtype.kind == "V":  # How the interface spells bfloat16, and all else that NumPy lacks.
+        raise TypeError(
+            f"Unsupported dtype {getattr(out, 'dtype', dtype)}; draw float32, and copy that to out"
+        )
     dense = (dtype.itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
     strides = tuple(interface.get("strides") or dense)
     moving = [stride for n, stride in zip(shape, strides, strict=True) if n > 1 and 0 not in shape]
