@@ -5,8 +5,8 @@ import types
 
 import numpy as np
 import pytest
-from numba import njit
-from numba.extending import overload
+from numba import float64, njit, typeof, vectorize
+from numba.extending import overload, register_jitable
 
 from deviates._compile import compile_function, prepare_args
 
@@ -14,7 +14,7 @@ RATE = 2.0
 
 
 def value(function, *arguments):
-    return compile_function(function, "f", *arguments).function(*arguments)
+    return compile_function(function, "f", *map(typeof, arguments)).function(*arguments)
 
 
 def times_rate(x):
@@ -35,7 +35,7 @@ def test_a_changed_global_of_a_helper_is_seen(decorate, monkeypatch):
 
 def test_fresh_lambdas_share_code_only_if_they_close_over_equal_values():
     def compiled(k):
-        return compile_function(lambda x: x / k, "f", 1.0).function
+        return compile_function(lambda x: x / k, "f", float64).function
 
     assert compiled(0.0) is compiled(0.0)
     assert (compiled(0.0)(1.0), compiled(-0.0)(1.0)) == (math.inf, -math.inf)
@@ -85,6 +85,45 @@ def test_an_overload_is_used_and_not_the_python_body():
     assert value(lambda x: special(x), 1.0) == 11.0
 
 
+def overloaded(helper, **options):
+    def stub(x):
+        raise NotImplementedError
+
+    overload(stub, **options)(lambda x: helper)
+    return stub
+
+
+@pytest.mark.parametrize(
+    "decorate",
+    [
+        vectorize,
+        vectorize(["float64(float64)"]),
+        register_jitable,
+        register_jitable(inline="always"),
+        overloaded,
+        lambda helper: overloaded(helper, inline="always", jit_options={"fastmath": True}),
+    ],
+    ids=["vectorize", "signature", "jitable", "inlined", "overload", "options"],
+)
+def test_a_changed_global_is_seen_behind_a_decorator(decorate, monkeypatch):
+    helper = decorate(lambda x: RATE * RATE * x)
+
+    def function(x):
+        return helper(x) + 1
+
+    first = compile_function(function, "f", float64).function
+    assert (first(1.0), value(helper, 1.0)) == (5.0, 4.0)
+    with monkeypatch.context() as patch:
+        patch.setitem(globals(), "RATE", 3.0)
+        assert (value(function, 1.0), value(helper, 1.0)) == (10.0, 9.0)
+    assert compile_function(function, "f", float64).function is first
+
+
+def test_a_renewed_ufunc_keeps_its_signatures_and_takes_arrays():
+    rounded = vectorize(["int64(float64)"])(lambda x: RATE * x)
+    assert value(lambda x: rounded(x).sum(), np.array([0.75, 1.25])) == 3
+
+
 def test_a_numpy_function_may_be_passed_as_it_is():
     assert value(np.mean, np.arange(4.0)) == 1.5
 
@@ -96,7 +135,7 @@ def test_a_plain_function_checks_its_indices():
 
 def test_args_take_lists_named_tuples_and_functions():
     model = collections.namedtuple("model", "a b")(1.0, 2)
-    args = prepare_args(([1.0, 5.0], model, times_rate))
+    args = prepare_args(([1.0, 5.0], model, times_rate)).values
     assert value(lambda table, m, f: f(table[1]) + m.b, *args) == 12.0
 
 
@@ -137,6 +176,6 @@ def imports(x):
 )
 def test_the_error_is_short_and_names_the_function_and_the_cause(function, cause):
     with pytest.raises(TypeError, match=f"drift.*{cause}") as error:
-        compile_function(function, "drift", 1.0)
+        compile_function(function, "drift", float64)
     assert len(str(error.value)) < 400
     assert "\n" not in str(error.value)

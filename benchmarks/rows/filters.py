@@ -31,25 +31,29 @@ def kalman_models():
         yield 0.9 * np.linalg.qr(mixing).Q, H, mixing @ mixing.T / n, steps, 0.2, 1
 
 
+def kalman_pair(name, F, H, Q, steps, missing, target):
+    """A row for the filter and one for the smoother."""
+    m, n = H.shape
+    R, x0, P0 = np.eye(m), np.zeros(n), 10 * np.eye(n)
+    model = LinearGaussian(F, H, Q, R, x0, P0)
+    y = model.simulate(steps, rng=1).observations
+    y[deviates.default_rng(2).random(y.shape) < missing] = np.nan
+    # It is told of a noise for each state that has one, and no more.
+    noisy = np.flatnonzero(Q.diagonal())
+    peer = KalmanSmoother(m, n, len(noisy), transition=F, design=H, selection=np.eye(n)[:, noisy])
+    peer["obs_cov"], peer["state_cov"] = R, Q[np.ix_(noisy, noisy)]
+    peer.bind(y)
+    peer.initialize_known(x0, P0)
+    peer.set_smoother_output(0, smoother_state=True, smoother_state_cov=True)
+    for job in ("filter", "smooth"):
+        peers = [Peer("statsmodels", getattr(peer, job), target)]
+        yield Row(f"Kalman {job}, {name}", partial(getattr(model, job), y), peers, steps)
+
+
 def kalman_rows():
     for F, H, Q, steps, missing, target in kalman_models():
-        m, n = H.shape
-        R, x0, P0 = np.eye(m), np.zeros(n), 10 * np.eye(n)
-        model = LinearGaussian(F, H, Q, R, x0, P0)
-        y = model.simulate(steps, rng=1).observations
-        y[deviates.default_rng(2).random(y.shape) < missing] = np.nan
-        peer = KalmanSmoother(m, n, transition=F, design=H, selection=np.eye(n), state_cov=Q)
-        peer["obs_cov"] = R
-        peer.bind(y)
-        peer.initialize_known(x0, P0)
-        peer.set_smoother_output(0, smoother_state=True, smoother_state_cov=True)
-        for job in ("filter", "smooth"):
-            yield Row(
-                f"Kalman {job}, {n} states, {steps} steps, {missing:.0%} missing",
-                partial(getattr(model, job), y),
-                [Peer("statsmodels", getattr(peer, job), target)],
-                items=steps,
-            )
+        name = f"{len(F)} states, {steps} steps, {missing:.0%} missing"
+        yield from kalman_pair(name, F, H, Q, steps, missing, target)
 
 
 def transition(x, t, mu, rho, sigma):

@@ -20,6 +20,8 @@ import deviates
 from benchmarks.timing import Measured
 
 CHAINS, WARMUP, DRAWS, SEEDS, REPEATS = 4, 1000, 1000, 5, 3
+# Coordinates whose effective size is found, which takes far longer than sampling them.
+MOST_MEASURED = 100
 SCALES = np.logspace(-1, 1, 100)
 EFFECTS = np.array([28.0, 8, -3, 7, -1, 1, 18, 12])
 ERRORS = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
@@ -95,54 +97,49 @@ def blackjax_run(algorithm, logp, d, **fixed):
     return lambda seed: np.asarray(run(jax.random.split(jax.random.key(seed), CHAINS)))
 
 
-def nanoseconds_per_effective_draw(runs):
+def nanoseconds_per_effective_draw(runs, seeds):
     """For each sampler, the median over seeds of its best CPU time over its effective size."""
     costs = {label: [] for label in runs}
-    for seed in range(SEEDS):
+    for seed in range(seeds):
         for label, run in runs.items():
             spent = math.inf
             for _ in range(REPEATS):
                 start = time.process_time_ns()
                 draws = run(seed)
                 spent = min(spent, time.process_time_ns() - start)
-            series = np.moveaxis(draws, 2, 0)
+            series = np.moveaxis(draws[..., :MOST_MEASURED], 2, 0)
             both = np.concatenate([series, series**2])
             costs[label].append(spent / array_stats.ess(both, method="bulk").min())
     return {label: np.median(costs[label]) for label in runs}
 
 
-def sampling_rows():
-    for name, density, args, in_jax, d in (
-        ("a 100-d Gaussian", gaussian, (SCALES**-2,), gaussian_in_jax, 100),
-        ("eight schools", schools, (EFFECTS, ERRORS**-2), schools_in_jax, 10),
-    ):
+def effective_draws(name, density, args, in_jax, d, counts=(3, 4, 5, 6), seeds=SEEDS, target=4):
+    """BlackJAX's plain HMC is told how many steps to take, so it gets the best of `counts`."""
 
-        def ours(seed, density=density, args=args, d=d):
-            rng = deviates.default_rng(seed, threads=1)
-            fit = deviates.mcmc.hmc(density, np.zeros(d), DRAWS, CHAINS, WARMUP, rng=rng, args=args)
-            return fit.draws
+    def ours(seed):
+        rng = deviates.default_rng(seed, threads=1)
+        sizes = {"draws": DRAWS, "chains": CHAINS, "warmup": WARMUP}
+        return deviates.mcmc.hmc(density, np.zeros(d), rng=rng, args=args, **sizes).draws
 
-        # BlackJAX's plain HMC is told how many steps to take, so it gets the best of a few.
-        peers = {"NUTS": blackjax_run(blackjax.nuts, in_jax, d)}
-        for steps in (3, 4, 5, 6):
-            peers[f"HMC, {steps} steps"] = blackjax_run(
-                blackjax.hmc, in_jax, d, num_integration_steps=steps
-            )
-        times = nanoseconds_per_effective_draw({"ours": ours, **peers})
-        mine, best = times.pop("ours"), min(times, key=times.get)
-        yield Measured(
-            f"HMC on {name}, an effective draw", f"BlackJAX {best}", mine, times[best], 4
-        )
-
-
-def rows():
     # A divergence or two in a run of eight schools is usual.
     with (
         jax.enable_x64(),
         warnings.catch_warnings(action="ignore", category=deviates.mcmc.DivergenceWarning),
     ):
-        sampled = list(sampling_rows())
-    yield from sampled
+        peers = {"NUTS": blackjax_run(blackjax.nuts, in_jax, d)}
+        for steps in counts:
+            peers[f"HMC, {steps} steps"] = blackjax_run(
+                blackjax.hmc, in_jax, d, num_integration_steps=steps
+            )
+        times = nanoseconds_per_effective_draw({"ours": ours, **peers}, seeds)
+    mine, best = times.pop("ours"), min(times, key=times.get)
+    label = f"HMC on {name}, an effective draw"
+    return Measured(label, f"BlackJAX {best}", mine, times[best], target)
+
+
+def rows():
+    yield effective_draws("a 100-d Gaussian", gaussian, (SCALES**-2,), gaussian_in_jax, 100)
+    yield effective_draws("eight schools", schools, (EFFECTS, ERRORS**-2), schools_in_jax, 10)
     for name, call in FIRST_CALLS.items():
         script = (
             f"import time, deviates\nstart = time.process_time_ns()\n{call}\n"

@@ -85,7 +85,7 @@ def plane(**options):
 
 
 def test_eight_schools():
-    fit = hmc(schools, np.zeros(10), 20_000, rng=1, args=(False,), target_accept=0.97)
+    fit = hmc(schools, np.zeros(10), draws=20_000, rng=1, args=(False,), target_accept=0.97)
     mu, tau = fit.draws[..., 0], np.exp(fit.draws[..., 1])
     assert has_mean(mu, 4.3968)
     assert has_mean(tau, 3.5977)
@@ -122,14 +122,16 @@ def test_steps_too_long_to_be_accurate_still_give_the_right_law():
     assert stats.kstest(thinned, "norm").pvalue > 1e-6 > stats.kstest(1.1 * thinned, "norm").pvalue
 
 
-@pytest.mark.parametrize("mass", ["diagonal", "dense"])
+@pytest.mark.parametrize("metric", ["diagonal", "dense"])
 @pytest.mark.parametrize(
     ("sd", "start"), [([1e-8, 1e8], 1.0), ([1e-12, 1e-12], 0.0), ([1e12, 1e12], 0.0), ([1, 1], 1e7)]
 )
-def test_warm_up_finds_any_scale_from_anywhere(mass, sd, start):
+def test_warm_up_finds_any_scale_from_anywhere(metric, sd, start):
     cov = np.diag(np.square(sd, dtype=float))
-    fit = plane(x0=[start, start], args=(np.linalg.inv(cov),), mass=mass)
-    learnt = fit.inverse_mass if mass == "diagonal" else fit.inverse_mass.diagonal(axis1=1, axis2=2)
+    fit = plane(x0=[start, start], args=(np.linalg.inv(cov),), metric=metric)
+    learnt = (
+        fit.inverse_mass if metric == "diagonal" else fit.inverse_mass.diagonal(axis1=1, axis2=2)
+    )
     assert_allclose(learnt / cov.diagonal(), 1, rtol=0.01)
     summary = fit.summary()
     assert_allclose(summary.sd, sd, rtol=0.1)
@@ -137,10 +139,10 @@ def test_warm_up_finds_any_scale_from_anywhere(mass, sd, start):
     assert 2000 < summary.ess_bulk.min() < 6000
 
 
-@pytest.mark.parametrize("mass", ["diagonal", "dense"])
-def test_warm_up_finds_scales_that_the_gradient_does_not_show(mass):
+@pytest.mark.parametrize("metric", ["diagonal", "dense"])
+def test_warm_up_finds_scales_that_the_gradient_does_not_show(metric):
     scales = np.logspace(-4, 4, 5)
-    fit = hmc(laplace, np.zeros(5), chains=16, rng=8, args=(scales,), mass=mass)
+    fit = hmc(laplace, np.zeros(5), chains=16, rng=8, args=(scales,), metric=metric)
     assert fit.steps.mean(axis=1).max() < 40
     assert least_ess(fit.draws) > 4000
     assert has_mean(abs(fit.draws / scales).sum(axis=2), 5)
@@ -149,8 +151,8 @@ def test_warm_up_finds_scales_that_the_gradient_does_not_show(mass):
 def test_correlations_lengthen_trajectories_unless_the_mass_is_dense():
     cov = 0.9 + 0.1 * np.eye(30)
     diagonal, dense = (
-        hmc(gaussian, np.zeros(30), rng=3, args=(np.linalg.inv(cov),), mass=mass)
-        for mass in ("diagonal", "dense")
+        hmc(gaussian, np.zeros(30), rng=3, args=(np.linalg.inv(cov),), metric=metric)
+        for metric in ("diagonal", "dense")
     )
     assert_allclose(dense.inverse_mass[0], cov, rtol=1e-4)
     assert diagonal.steps.mean() > 5 * dense.steps.mean()
@@ -184,7 +186,9 @@ def test_the_defaults_fit_regressions_on_raw_predictors(design, y):
 
 
 def test_a_dense_mass_copes_with_fewer_warm_up_draws_than_dimensions():
-    fit = hmc(gaussian, np.zeros(60), 500, warmup=100, rng=4, args=(np.eye(60),), mass="dense")
+    fit = hmc(
+        gaussian, np.zeros(60), draws=500, warmup=100, rng=4, args=(np.eye(60),), metric="dense"
+    )
     assert least_ess(fit.draws) > 500
 
 
@@ -199,14 +203,14 @@ def test_momentum_has_the_covariance_of_the_mass(inverse_mass, expected):
     """On a flat density, one step of size h moves x by h times the inverse mass times p."""
     everywhere = np.full(2, -np.inf), np.full(2, np.inf), 0.0, 0.0
     settings = {"inverse_mass": inverse_mass, "step_size": 1, "max_steps": 1}
-    fit = hmc(boxed, [0, 0], 200_000, 1, 0, rng=5, args=everywhere, **settings)
+    fit = hmc(boxed, [0, 0], draws=200_000, chains=1, warmup=0, rng=5, args=everywhere, **settings)
     assert_allclose(fit.inverse_mass[0], inverse_mass)
     matrix = np.diag(inverse_mass) if np.ndim(inverse_mass) == 1 else inverse_mass
     momenta = np.linalg.solve(matrix, np.diff(fit.draws[0], axis=0).T)
     assert_allclose(np.cov(momenta) / (1 + 0.5**2 / 12), expected, atol=0.04)
 
 
-@pytest.mark.parametrize("mass", ["diagonal", "dense"])
+@pytest.mark.parametrize("metric", ["diagonal", "dense"])
 @pytest.mark.parametrize(
     ("low", "high", "curvature", "outside"),
     [
@@ -216,10 +220,17 @@ def test_momentum_has_the_covariance_of_the_mass(inverse_mass, expected):
         ([0, 0], [1e-3, 1e3], 0.0, -np.inf),
     ],
 )
-def test_trajectories_that_leave_the_support_are_rejected(mass, low, high, curvature, outside):
+def test_trajectories_that_leave_the_support_are_rejected(metric, low, high, curvature, outside):
     low, high = np.array(low, float), np.array(high, float)
     with pytest.warns(DivergenceWarning, match="-inf or NaN"):
-        fit = hmc(boxed, [1e-4, 1e-4], 5000, rng=6, args=(low, high, curvature, outside), mass=mass)
+        fit = hmc(
+            boxed,
+            [1e-4, 1e-4],
+            draws=5000,
+            rng=6,
+            args=(low, high, curvature, outside),
+            metric=metric,
+        )
     assert ((low < fit.draws) & (fit.draws < high)).all()
     assert least_ess(fit.draws) > 500
     assert fit.steps.mean() < 20
@@ -266,8 +277,8 @@ def test_ctrl_c_stops_every_thread(monkeypatch):
 
 
 def test_trajectories_that_are_cut_short_are_reported():
-    with pytest.warns(RuntimeWarning, match="max_steps=8.*mass='dense'"):
-        plane(args=(np.linalg.inv([[1, 0.9999], [0.9999, 1]]),), max_steps=8, mass="diagonal")
+    with pytest.warns(RuntimeWarning, match="max_steps=8.*metric='dense'"):
+        plane(args=(np.linalg.inv([[1, 0.9999], [0.9999, 1]]),), max_steps=8, metric="diagonal")
 
 
 def test_the_summary_is_a_table_of_arviz_statistics():
@@ -300,7 +311,7 @@ def test_the_summary_names_its_extra(monkeypatch):
         ({"draws": 0}, "draws must be"),
         ({"chains": 0}, "chains must be"),
         ({"warmup": 0}, "warmup must be at least 20 unless step_size"),
-        ({"mass": "full"}, "mass must be"),
+        ({"metric": "full"}, "metric must be"),
         ({"target_accept": 80}, "target_accept must be"),
         ({"step_size": -1}, "step_size must be"),
         ({"inverse_mass": [1, 0]}, "inverse_mass must be positive"),

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 
+from deviates._compile import inner
 from deviates._fill.kernels import claim_kernel, stream_of
 from deviates._fill.laws import Law
 from deviates._fill.runs import filler
@@ -60,7 +61,7 @@ def reader(law: Law) -> Any:
     """
     fill = filler(law, False)
 
-    @njit(fastmath=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    @inner
     def refill(stream: Any, position: int, tile: Any) -> None:
         fill(stream, position, tile, TILE, ())
 

@@ -7,17 +7,20 @@ from types import CodeType
 from typing import Any
 
 import numpy as np
+from numba import types
 
-from deviates._compile import REMEMBERED, compile_function
+from deviates._compile import REMEMBERED, Args, compile_function
 from deviates._linalg.covariance import Floats
 from deviates.dynamics._system import zeros
 
+_SYSTEM = types.float64[:, ::1]
 
-def first_forces(force: Callable[..., Any], x: Floats, args: Any) -> tuple[Any, Floats]:
+
+def first_forces(force: Callable[..., Any], x: Floats, args: Args) -> tuple[Any, Floats]:
     """The compiled `force` and its value at `x`, unless it forgets to fill its output."""
     f = zeros(x.shape)
-    compiled = compile_function(force, "force", x, f, *args).function
-    result = compiled(x, f, *args)
+    compiled = compile_function(force, "force", _SYSTEM, _SYSTEM, *args.kinds).function
+    result = compiled(x, f, *args.values)
     returned_instead = np.shape(result) == f.shape and result is not f and not f.any()
     if returned_instead or _rebinds_output(compiled.py_func.__code__):
         raise TypeError(

@@ -14,18 +14,17 @@ to the next step, which saves a pass over memory and changes no rounding.
 import math
 from typing import Any, NamedTuple
 
-from numba import njit, types, uint64
+from numba import types, uint64
 from numba.extending import overload
 
+from deviates._compile import inner
 from deviates._fill.laws import RANDOM, STANDARD_NORMAL
 from deviates._fill.single import picker
 from deviates._scalars import magnitude
 from deviates.dynamics._bath import reader
 
 # Without reference counts, passing arrays costs nothing.
-_inner = njit(
-    fastmath=False, _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
+_inner = inner(_nrt=False, forceinline=True)
 
 _read_normals = reader(STANDARD_NORMAL["box-muller"])
 _read_uniforms = reader(RANDOM)

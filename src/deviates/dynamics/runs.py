@@ -5,10 +5,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
-from deviates._compile import REMEMBERED, borrowed, prepare_args
+from deviates._compile import REMEMBERED, borrowed, kernel, prepare_args
 from deviates._linalg.covariance import Floats
 from deviates._progress import paced, progress_bar
 from deviates._scalars import whole_number
@@ -148,13 +147,13 @@ def _run(
     args: tuple[Any, ...],
     progress: bool,
 ) -> Run:
-    steps, args = whole_number("steps", steps), prepare_args(args)
+    steps, extra = whole_number("steps", steps), prepare_args(args)
     roots = inverse_roots(mass, x.shape)
     every = 0 if save_every is None else whole_number("save_every", save_every, 1)
     v = zeros(x.shape) if v0 is None else state("v0", v0)
     if v.shape != x.shape:
         raise ValueError(f"v0 must have the shape of x0, {x.shape}, got {v.shape}")
-    force, f = first_forces(force, x, args)
+    force, f = first_forces(force, x, extra)
     frames = steps // every if every else 0
     run = Run(x, v, np.empty((frames, *x.shape)), np.empty(frames))
 
@@ -163,7 +162,7 @@ def _run(
         v[...] = thermal(x.shape, kT, roots, rng)
     bath, advance = Bath(rng, x.shape, steps), _integrator(force, thermostat.step, x.shape[1])
     # Plain tuples, which Numba recognises faster.
-    system, constants = (x, v, f, roots), (thermostat.constants, float(dt) / 2, args)
+    system, constants = (x, v, f, roots), (thermostat.constants, float(dt) / 2, extra.values)
     saved = every, run.trajectory, run.temperature
     with progress_bar("Steps", steps, shown=progress) as report:
         for piece in paced(steps):
@@ -222,4 +221,4 @@ def _integrator(force: Any, take_step: Any, dimensions: int) -> Any:
                 next_frame += every
         return 0
 
-    return njit(advance, nogil=True, fastmath=False, error_model="numpy", no_cfunc_wrapper=True)
+    return kernel(advance)

@@ -5,9 +5,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from deviates._compile import kernel
 from deviates._linalg.covariance import Floats
 from deviates._scalars import magnitude
 from deviates.dynamics._bath import Bath, new_tile
@@ -118,4 +118,4 @@ def _updater(step: Any) -> Any:
     def update(v: Floats, roots: Any, constants: Any, stream: Any, offset: int) -> None:
         step(v, roots, constants, (stream, offset, new_tile(), True), None)
 
-    return njit(update, nogil=True, fastmath=False)
+    return kernel(update)

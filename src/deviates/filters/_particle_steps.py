@@ -2,20 +2,17 @@
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from numba import njit, types
 
-from deviates._compile import REMEMBERED, borrowed
+from deviates._compile import REMEMBERED, borrowed, floats, kernel
 from deviates._fill.laws import RANDOM
 from deviates._fill.single import picker
-from deviates._lanes import F64, Lanes, Memory, compiled, sqrt, where
+from deviates._lanes import Lanes, Memory, compiled, sqrt, where
 from deviates._linalg.covariance import Floats
 from deviates._math.log import log
 from deviates.filters._cloud import choose_systematically, descend, draw_normals, spread, summarise
-
-# What users' functions return: a number, or tuples of such.
-Nested: TypeAlias = Any
 
 _uniform_at = picker(RANDOM)
 
@@ -34,12 +31,6 @@ class Run(NamedTuple):
     ess: Floats
 
 
-def _floats(values: Nested) -> Any:
-    """Numbers as float64, in a list. Tuples of tuples become lists of lists."""
-    given = values if isinstance(values, tuple) else (values,)
-    return [_floats(x) if isinstance(x, tuple) else x.to(F64, signed=True) for x in given]
-
-
 def _reader(state: Any) -> Any:
     """`read(cloud, i, width)` gives particle i as the Numba type `state`."""
 
@@ -51,8 +42,8 @@ def _reader(state: Any) -> Any:
     return compiled(state)(read)
 
 
-def _write(cloud: Memory, i: Lanes, width: Lanes, state: Nested) -> None:
-    for j, component in enumerate(_floats(state)):
+def _write(cloud: Memory, i: Lanes, width: Lanes, state: Any) -> None:
+    for j, component in enumerate(state):
         cloud.store(i + j * width, component)
 
 
@@ -65,7 +56,7 @@ def _cholesky(cov: Any) -> list[dict[int, Lanes]]:
     for j, given in enumerate(cov):
         row: dict[int, Lanes] = {}
         lower.append(row)
-        for k, entry in enumerate(given[: j + 1]) if isinstance(given, list) else [(j, given)]:
+        for k, entry in enumerate(given[: j + 1]) if isinstance(given, tuple) else [(j, given)]:
             rest = entry - sum(row[i] * lower[k][i] for i in row)
             row[k] = rest / lower[k][k] if k < j else sqrt(where(rest > 0.0, rest, math.nan))
     return lower
@@ -73,15 +64,14 @@ def _cholesky(cov: Any) -> list[dict[int, Lanes]]:
 
 @compiled(types.float64)
 def propose(
-    cloud: Memory, i: Lanes, width: Lanes, normals: Memory, guess: Nested, model: Nested
+    cloud: Memory, i: Lanes, width: Lanes, normals: Memory, guess: Any, model: Any
 ) -> Lanes:
     """Draw particle i from the Gaussian `guess`, and return log p(x | last x) - log q(x)."""
-    mean, cov = map(_floats, guess)
-    centre, process = _floats(model[0]), model[1]
+    (mean, cov), (centre, process) = guess, model
     n, lower = len(mean), _cholesky(cov)
     z = [normals[i + j * width] for j in range(n)]
     x = [sum((entry * z[k] for k, entry in lower[j].items()), mean[j]) for j in range(n)]
-    _write(cloud, i, width, tuple(x))
+    _write(cloud, i, width, x)
     ratio, noises = z[0].constant(0), list[Lanes]()
     for j in range(n):
         known = sum(process[j * n + k] * noise for k, noise in enumerate(noises))
@@ -125,15 +115,16 @@ def stepper(transition: Any, log_likelihood: Any, proposal: Any, state: Any) -> 
             if guided and t > 0 and seen[t]:
                 for i in range(count):
                     x = read(cloud, i, width)
-                    guess = proposal(x, observed, t, *extra)
-                    model = transition(x, t, *extra), lower
+                    given = proposal(x, observed, t, *extra)
+                    guess = floats(given[0]), floats(given[1])
+                    model = floats(transition(x, t, *extra)), lower
                     logs[i] = _weighed(logs[i], propose(cloud, i, width, normals, guess, model))
             else:
                 for i in range(count if t > 0 else 0):
-                    write(cloud, i, width, transition(read(cloud, i, width), t, *extra))
+                    write(cloud, i, width, floats(transition(read(cloud, i, width), t, *extra)))
                 spread(cloud, lower, normals)
             for i in range(count if seen[t] else 0):
-                fit = log_likelihood(observed, read(cloud, i, width), t, *extra)
+                fit = floats(log_likelihood(observed, read(cloud, i, width), t, *extra))[0]
                 logs[i] = _weighed(logs[i], fit)
 
             top, total, squares = summarise(cloud, logs, weights, means[t], covs[t])
@@ -149,4 +140,4 @@ def stepper(transition: Any, log_likelihood: Any, proposal: Any, state: Any) -> 
                 tally[1] = math.log(count)
         return stop
 
-    return njit(advance, nogil=True, fastmath=False, error_model="numpy", no_cfunc_wrapper=True)
+    return kernel(advance)

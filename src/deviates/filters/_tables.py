@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 
+from deviates import _compile
 from deviates._lanes import Lanes, Memory, compiled, fma, lane_numbers, where
 from deviates._lanes.runtime import scratch
 from deviates._linalg.covariance import Floats
@@ -17,9 +18,7 @@ from deviates._linalg.covariance import Floats
 WIDTH = 8
 
 # These allocate nothing, and counting references to their arrays would take a third of the time.
-_OPTIONS = {"fastmath": False, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-kernel = njit(nogil=True, **_OPTIONS)
-inner = njit(no_cpython_wrapper=True, **_OPTIONS)
+kernel, inner = _compile.kernel(_nrt=False), _compile.inner(_nrt=False)
 
 # Stack space that is indexed by constants alone ends up in registers.
 _new_register = scratch(types.float64, WIDTH)

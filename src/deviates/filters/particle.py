@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import typeof, types
+from numba import types
 from numpy.typing import ArrayLike
 
-from deviates._compile import compile_function, prepare_args
+from deviates._compile import compile_function, prepare_args, real_shape, state_type
 from deviates._linalg.covariance import Floats
 from deviates._progress import paced, progress_bar
 from deviates._scalars import magnitude, whole_number
@@ -21,6 +21,8 @@ from deviates.random import default_rng
 
 # The state is a tuple, and the time to compile grows quickly with its length.
 MOST_COMPONENTS = 100
+# One step's observation, for a series of one axis or two.
+_ROWS = types.float64, types.float64[::1]
 
 
 class ParticleEstimates(NamedTuple):
@@ -101,9 +103,9 @@ def particle_filter(
         )
     if magnitude("resample_below", resample_below, zero=True) > 1:
         raise ValueError(f"resample_below must be a share from 0 to 1, got {resample_below}")
-    args = prepare_args(args)
-    state = types.UniTuple(types.float64, n) if np.ndim(x0) else types.float64
-    advance = _compile(transition, log_likelihood, proposal, state, series, args)
+    args, kinds = prepare_args(args)
+    shape = (n,) if np.ndim(x0) else ()
+    advance = _compile(transition, log_likelihood, proposal, shape, series, kinds)
     run = _new_run(start, count, steps)
     seen = ~np.isnan(series).all(axis=tuple(range(1, series.ndim)))
 
@@ -127,39 +129,32 @@ def _new_run(x0: Floats, count: int, steps: int) -> Run:
 
 
 def _compile(
-    transition: Any, log_likelihood: Any, proposal: Any, state: Any, y: Floats, args: Any
+    transition: Any,
+    log_likelihood: Any,
+    proposal: Any,
+    shape: tuple[int, ...],
+    y: Floats,
+    args: Any,
 ) -> Any:
     """The filter's loop, once each function is known to return the shape that it should."""
-    row = typeof(np.empty(y.shape[1:])[()])
-    shape = () if state == types.float64 else (len(state),)
-    like_x0 = f"a tuple of length {len(state)}" if shape else "a number"
+    state, row, rest = state_type(shape), _ROWS[y.ndim - 1], (types.int64, *args)
+    like_x0 = f"a tuple of length {shape[0]}" if shape else "a number"
 
-    move, returns = compile_function(transition, "transition", state, types.int64, *args)
-    if _shape(returns) != shape:
+    move, returns, found = compile_function(transition, "transition", state, *rest)
+    if found != shape:
         raise TypeError(f"transition must return {like_x0}, as x0 is, but it returns {returns}")
-    weigh, returns = compile_function(
-        log_likelihood, "log_likelihood", row, state, types.int64, *args
-    )
-    if _shape(returns) != ():
+    weigh, returns, found = compile_function(log_likelihood, "log_likelihood", row, state, *rest)
+    if found != ():
         hint = "; it gets y as a row, since y has two axes" * (y.ndim == 2)
         raise TypeError(f"log_likelihood must return a number, but it returns {returns}{hint}")
     if proposal is not None:
-        proposal, returns = compile_function(proposal, "proposal", state, row, types.int64, *args)
-        parts = [_shape(part) for part in returns] if isinstance(returns, types.BaseTuple) else []
+        proposal, returns, _ = compile_function(proposal, "proposal", state, row, *rest)
+        parts = [*map(real_shape, returns)] if isinstance(returns, types.BaseTuple) else []
         if parts not in ([shape, shape], [shape, shape * 2]):
             raise TypeError(
                 f"proposal must return (mean, cov), each {like_x0}, but it returns {returns}"
             )
     return stepper(move, weigh, proposal, state)
-
-
-def _shape(kind: Any) -> tuple[int, ...] | None:
-    """The shape of a real number or of nested tuples of them, and None for any other type."""
-    if isinstance(kind, types.Float | types.Integer):
-        return ()
-    shapes = {_shape(item) for item in kind} if isinstance(kind, types.BaseTuple) else set()
-    inner = shapes.pop() if len(shapes) == 1 else None
-    return None if inner is None else (len(kind), *inner)
 
 
 def _failure(run: Run, step: int, observed: Any, guided: bool) -> ValueError:

@@ -35,7 +35,7 @@ class Settings:
     logp_and_grad: Any
     args: tuple[Any, ...]
     warmup: int
-    mass: str
+    metric: str
     factor: Floats | None
     step: float | None
     length: float | None
@@ -145,14 +145,14 @@ class Chain:
             if len(draws) >= _LONG_WINDOW:
                 _geometry.require_proper(room, spread * doubtful)
         moved = _geometry.update_scales(self._scales, spread, steepness, room)
-        factor, mass = self._scales[None], self._settings.mass
+        factor, metric = self._scales[None], self._settings.metric
         length = _geometry.trajectory_length(draws, spread, factor)
         promising = length > _TOLERATED_LENGTH and len(draws) > 2 * len(spread)
-        if moved and (mass == "dense" or (mass == "auto" and promising)):
+        if moved and (metric == "dense" or (metric == "auto" and promising)):
             dense = _geometry.dense_factor(draws, grads, self._scales, blind)
             shorter = _geometry.trajectory_length(draws, spread, dense)
             # Heavy tails make a density wide too, and no mass undoes those.
-            if mass == "dense" or shorter < length / 3:
+            if metric == "dense" or shorter < length / 3:
                 factor, length = dense, shorter
         self._set_factor(factor)
         if moved and self._settings.step is None:

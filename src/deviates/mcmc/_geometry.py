@@ -10,8 +10,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from deviates._compile import kernel
 from deviates._linalg.covariance import Floats
-from deviates.mcmc._trajectories import kernel
 
 _DOUBLINGS = 40
 _POWER_ITERATIONS = 5

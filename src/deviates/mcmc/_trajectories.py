@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import carray, njit, types
+from numba import carray, types
 
-from deviates._compile import REMEMBERED, borrowed
+from deviates._compile import REMEMBERED, borrowed, inner, kernel
 from deviates._lanes.runtime import scratch
 from deviates._linalg.covariance import Floats
 
@@ -53,9 +53,7 @@ class Record(NamedTuple):
     endings: Any
 
 
-_OPTIONS = {"fastmath": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-kernel = njit(nogil=True, **_OPTIONS)
-_inner = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+_inner = inner(forceinline=True)
 
 
 @_inner

@@ -9,7 +9,7 @@ from numba import types
 from numba.extending import is_jitted
 from numpy.typing import ArrayLike
 
-from deviates._compile import compile_function, prepare_args
+from deviates._compile import Args, compile_function, prepare_args
 from deviates._fill.threads import Pieces, share
 from deviates._linalg.covariance import Floats, factor, real_array, require_finite
 from deviates._progress import progress_bar
@@ -24,18 +24,19 @@ from deviates.random import default_rng
 
 # Iterations that it takes to find a usable step.
 _LEAST_WARMUP = 20
+_VECTOR = types.float64[::1]
 
 
 def hmc(
     logp_and_grad: Callable[..., float],
     x0: ArrayLike,
+    *,
+    rng: Any,
     draws: int = 1000,
     chains: int = 4,
     warmup: int = 1000,
-    *,
-    rng: Any,
     args: tuple[Any, ...] = (),
-    mass: Literal["auto", "diagonal", "dense"] = "auto",
+    metric: Literal["auto", "diagonal", "dense"] = "auto",
     target_accept: float = 0.9,
     max_steps: int = 1024,
     inverse_mass: ArrayLike | None = None,
@@ -53,15 +54,15 @@ def hmc(
         its gradient is checked near `x0`. A trajectory that meets -inf or NaN is rejected.
     x0 : array_like, shape (d,) or (chains, d)
         Where the chains start.
-    draws, chains, warmup : int
-        Each chain tunes itself for `warmup` iterations, and then keeps `draws`.
     rng : seed or generator
         A run takes one position. Chains share its threads, and depend on neither them nor each
         other.
+    draws, chains, warmup : int
+        Each chain tunes itself for `warmup` iterations, and then keeps `draws`.
     args : tuple
         Passed on to `logp_and_grad`. New values need no new compiling.
-    mass : {"auto", "diagonal", "dense"}
-        The mass matrix that warm-up learns. A dense one undoes correlations, at d^2 a step.
+    metric : {"auto", "diagonal", "dense"}
+        The kind of mass matrix to learn. A dense one undoes correlations, at d^2 a step.
         "auto" takes it where they are strong, if `warmup` is above 5 d.
     target_accept : float
         The mean acceptance that the step is tuned to. Raise it to cure divergences.
@@ -90,8 +91,11 @@ def hmc(
     """
     draws, chains = whole_number("draws", draws, 1), whole_number("chains", chains, 1)
     warmup, max_steps = whole_number("warmup", warmup), whole_number("max_steps", max_steps, 1)
-    if mass not in ("auto", "diagonal", "dense"):
-        raise ValueError(f"mass must be 'auto', 'diagonal' or 'dense', got {mass!r}")
+    if not isinstance(metric, str) or metric not in ("auto", "diagonal", "dense"):
+        raise ValueError(
+            f"metric must be 'auto', 'diagonal' or 'dense', got {metric!r:.100}; "
+            "a matrix of your own goes in inverse_mass"
+        )
     if (target := magnitude("target_accept", target_accept)) >= 1:
         raise ValueError(f"target_accept must be below 1, got {target_accept}")
     step, length = (
@@ -102,11 +106,13 @@ def hmc(
         raise ValueError(
             f"warmup must be at least {_LEAST_WARMUP} unless step_size is given, got {warmup}"
         )
-    points, args = _starting_points(x0, chains), prepare_args(args)
+    points, extra = _starting_points(x0, chains), prepare_args(args)
     d = points.shape[1]
     root = None if inverse_mass is None else _mass_factor(inverse_mass, d)
-    function, starts = _checked_density(logp_and_grad, points, args)
-    settings = Settings(function, args, warmup, mass, root, step, length, target, max_steps)
+    function, starts = _checked_density(logp_and_grad, points, extra)
+    settings = Settings(
+        function, extra.values, warmup, metric, root, step, length, target, max_steps
+    )
     record, generator = new_record((chains, draws), d, grads=False), default_rng(rng)
 
     stream = generator._take_stream(Family.SIMULATION)
@@ -118,7 +124,7 @@ def hmc(
         _run(group, record, generator.threads, report)
     _warn_of_faults(record, max_steps)
     masses = [chain.inverse_mass for chain in group]
-    dense = mass == "dense" if inverse_mass is None else np.ndim(inverse_mass) == 2
+    dense = metric == "dense" if inverse_mass is None else np.ndim(inverse_mass) == 2
     if dense or any(each.ndim == 2 for each in masses):
         masses = [np.diag(each) if each.ndim == 1 else each for each in masses]
     return Fit(
@@ -159,11 +165,11 @@ def _mass_factor(inverse_mass: ArrayLike, d: int) -> Floats:
 
 
 def _checked_density(
-    logp_and_grad: Any, points: Floats, args: tuple[Any, ...]
+    logp_and_grad: Any, points: Floats, args: Args
 ) -> tuple[Any, list[tuple[Floats, float, Floats]]]:
     """The compiled function, and each starting point with its log density and gradient."""
-    kinds = points[0], points[0], *args
-    function, returns = compile_function(logp_and_grad, "logp_and_grad", *kinds)
+    kinds = _VECTOR, _VECTOR, *args.kinds
+    function, returns, _ = compile_function(logp_and_grad, "logp_and_grad", *kinds)
     if not isinstance(returns, types.Float | types.Integer):
         raise TypeError(
             f"logp_and_grad must fill grad and return one number, but it returns {returns}"
@@ -174,7 +180,7 @@ def _checked_density(
         careful = compile_function(logp_and_grad.py_func, "logp_and_grad", *kinds).function
 
     def density(x: Floats, grad: Floats) -> Any:
-        return careful(x, grad, *args)
+        return careful(x, grad, *args.values)
 
     names = [f"x0[{i}]" for i in range(len(points))] if len(points) > 1 else ["x0"]
     starts = [(x, *evaluate(density, x, name)) for x, name in zip(points, names, strict=True)]
@@ -213,7 +219,7 @@ def _warn_of_faults(record: Record, max_steps: int) -> None:
     if max_steps > 1 and (record.steps == max_steps).mean(axis=1).max() > 0.5:
         warnings.warn(
             f"most trajectories of a chain stopped at max_steps={max_steps}, so it may not have "
-            "mixed: try mass='dense' or a longer warmup, and check that the density is proper",
+            "mixed: try metric='dense' or a longer warmup, and check that the density is proper",
             RuntimeWarning,
             stacklevel=3,
         )

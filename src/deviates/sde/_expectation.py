@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-from numba import types
 from numpy.typing import ArrayLike
 
-from deviates._compile import compile_function
 from deviates._noise import Noise, PointSequence, Source, for_paths, for_replicates
 from deviates._progress import progress_bar
 from deviates._scalars import whole_number
 from deviates.qmc import Estimate
 from deviates.sde._moments import Moments
-from deviates.sde._problem import Function, Problem, pose, real_shape
+from deviates.sde._problem import Function, Problem, pose
 from deviates.sde._tiles import LANES
 from deviates.sde._walker import Walker, piece_size
 
@@ -101,6 +98,11 @@ class Plan:
     noises: list[Noise]
     # () if the payoff is one number.
     shape: tuple[int, ...]
+    # Machine code cannot travel, so another process compiles its own.
+    walker: Walker | None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "walker": None}
 
     @classmethod
     def reserve(
@@ -112,13 +114,14 @@ class Plan:
             raise ValueError(f"replicates must be at most {MOST_REPLICATES}, got {replicates}")
         if not problem.in_order:
             raise ValueError(f"save must name times in order and once each, got {problem.save}")
-        problem.compiled()
-        shape = _compile_payoff(payoff, problem)[2]
+        if payoff is None:
+            raise TypeError("payoff must be a function, got None; solve gives the paths themselves")
+        walker = Walker(problem, payoff)
         if isinstance(rng, PointSequence):
             noises = for_replicates(rng, problem.d, paths, replicates)
         else:
             noises = [for_paths(rng, problem.d, paths)]
-        return cls(payoff, problem, paths, noises, shape)
+        return cls(payoff, problem, paths, noises, walker.payoff_shape, walker)
 
     @property
     def piece(self) -> int:
@@ -126,9 +129,8 @@ class Plan:
 
     def tally(self, paths: range, report: Callable[[int], None] = lambda _: None) -> Tally:
         """Simulate a range of the paths, in every replicate."""
-        payoff, args, _ = _compile_payoff(self.payoff, self.problem)
-        walker = Walker(self.problem, payoff)
-        return [self._tally_one(walker, args, noise, paths, report) for noise in self.noises]
+        walker = self.walker or Walker(self.problem, self.payoff)
+        return [self._tally_one(walker, noise, paths, report) for noise in self.noises]
 
     @staticmethod
     def merge(*tallies: Tally) -> Tally:
@@ -145,7 +147,7 @@ class Plan:
         )
 
     def _tally_one(
-        self, walker: Walker, args: Any, noise: Noise, paths: range, report: Callable[[int], None]
+        self, walker: Walker, noise: Noise, paths: range, report: Callable[[int], None]
     ) -> list[Moments]:
         problem, size, width = self.problem, self.piece, self.shape[0] if self.shape else 1
         by_thread: list[list[Moments]] = []
@@ -155,7 +157,7 @@ class Plan:
             seen, sums = out.reshape(len(out), *problem.path_shape), [Moments()] * width
             for piece in pieces:
                 values = np.empty((width, len(piece)))
-                walk(piece, out, (seen, values, args))
+                walk(piece, out, (seen, values, walker.payoff_args))
                 if not (finite := np.isfinite(values)).all():
                     path, k = np.argwhere(~finite.T)[0]
                     raise FloatingPointError(
@@ -171,34 +173,3 @@ class Plan:
 
 def _merged(parts: Sequence[list[Moments]]) -> list[Moments]:
     return [sum(column[1:], column[0]) for column in zip(*parts, strict=True)]
-
-
-def _compile_payoff(payoff: Function, problem: Problem) -> tuple[Any, Any, tuple[int, ...]]:
-    """The compiled payoff, the `args` that it takes, and the shape of its result."""
-    axes = len(problem.path_shape)
-    path = types.Array(types.float64, axes, "C") if axes else types.float64
-    args = problem.shared_args() if _takes_args(payoff, problem) else ()
-    function, returns = compile_function(payoff, "payoff", path, *args)
-    if (shape := real_shape(returns)) in (None, (0,)):
-        raise TypeError(
-            f"payoff must return a number or a tuple of numbers, but it returns {returns}"
-        )
-    return function, args, shape or ()
-
-
-def _takes_args(payoff: Function, problem: Problem) -> bool:
-    """Whether a parameter after the path has no default, or they have the model's names for args.
-
-    Other defaults, as in `lambda path, strike=strike: ...`, are the payoff's own.
-    """
-    own, count = _parameters(payoff)[1:], len(problem.args)
-    names = [p.name for p in own[:count]]
-    return any(p.default is p.empty for p in own) or any(
-        names == [p.name for p in _parameters(function)[2 : 2 + count]] and len(names) == count
-        for function in (problem.drift, problem.diffusion)
-    )
-
-
-def _parameters(function: Function) -> list[inspect.Parameter]:
-    source = getattr(function, "py_func", function)
-    return [*inspect.signature(source).parameters.values()] if inspect.isfunction(source) else []

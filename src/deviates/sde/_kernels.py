@@ -4,19 +4,19 @@ import math
 from functools import lru_cache
 from typing import Any
 
-from numba import intp, njit, types
+from numba import intp, types
 
-from deviates._compile import REMEMBERED, borrowed
+from deviates._compile import REMEMBERED, borrowed, floats, inner, kernel
 from deviates._lanes.runtime import scratch
-from deviates.sde._schemes import SCHEMES, floats
-from deviates.sde._tiles import INNER, LANES, SIDE, address, correlate, draw, transpose
+from deviates.sde._schemes import SCHEMES
+from deviates.sde._tiles import LANES, SIDE, address, correlate, draw, transpose
 
 NO_FAULT = (-1, -1)
 
 
 @lru_cache(REMEMBERED)
 def _sweeper(drift: Any, diffusion: Any, state: Any, scheme: str, alone: bool) -> Any:
-    move = njit(SCHEMES[scheme](drift, diffusion, state), forceinline=True, **INNER)
+    move = inner(SCHEMES[scheme](drift, diffusion, state), forceinline=True)
     components = 1 if state == types.float64 else len(state)
     # Steps whose noise is made together, and saved times that are written out together.
     batch = 2 * SIDE if components == 1 else SIDE
@@ -80,7 +80,7 @@ def _sweeper(drift: Any, diffusion: Any, state: Any, scheme: str, alone: bool) -
                 resting[j, p] = x[j * LANES + p]
         return NO_FAULT
 
-    return njit(sweep, **INNER)
+    return inner(sweep)
 
 
 @lru_cache(REMEMBERED)
@@ -124,4 +124,4 @@ def path_kernel(
                         values[k, path + p] = value
         return NO_FAULT
 
-    return njit(run, nogil=True, fastmath=False, no_cfunc_wrapper=True)
+    return kernel(run)

@@ -12,35 +12,14 @@ from operator import and_
 from typing import Any
 
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
+from deviates._compile import floats
 from deviates._lanes import Lanes, Memory, compiled, fma
 from deviates.sde._tiles import LANES
 
 # The half width of Milstein's central difference, as a share of a typical move. It is near the
 # cube root of epsilon, where truncation and rounding balance.
 _NUDGE = 2.0**-17
-
-
-@intrinsic
-def floats(_: Any, given: Any) -> Any:
-    """A real number or an array of no axes, or a tuple of those, as a tuple of float64."""
-    many = isinstance(given, types.BaseTuple)
-    result = types.UniTuple(types.float64, len(given) if many else 1)
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        def as_float(kind: Any, value: Any) -> Any:
-            if isinstance(kind, types.Array):
-                data = context.make_array(kind)(context, builder, value).data
-                kind, value = kind.dtype, context.unpack_value(builder, kind.dtype, data)
-            return context.cast(builder, value, kind, types.float64)
-
-        items = cgutils.unpack_tuple(builder, values[0]) if many else values
-        numbers = map(as_float, given if many else [given], items)
-        return context.make_tuple(builder, result, list(numbers))
-
-    return result(given), emit
 
 
 def euler(drift: Any, diffusion: Any, state: Any) -> Callable[..., Any]:

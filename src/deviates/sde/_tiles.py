@@ -5,6 +5,7 @@ from typing import Any
 from numba import njit, types
 from numba.extending import intrinsic
 
+from deviates._compile import inner
 from deviates._fill.laws import STANDARD_NORMAL
 from deviates._lanes import Lanes, Memory, compiled, interleave, lane_numbers, where
 from deviates._lanes.runtime import register_lanes, scratch
@@ -21,14 +22,6 @@ _LAW = STANDARD_NORMAL["box-muller"]
 _WORD_GROUP, _VALUE_GROUP = 8 * register_lanes(), 4 * register_lanes()
 _new_words = scratch(types.uint64, 2 * LANES)
 _new_square = scratch(types.float64, SIDE * SIDE)
-
-# For the parts of a kernel, which only compiled code calls.
-INNER = {
-    "fastmath": False,
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
 
 
 def _positions(position: Lanes, d: Lanes, lane: Lanes, width: int) -> Lanes:
@@ -67,7 +60,7 @@ def drawable(positions: range) -> bool:
     return positions[0] >> _ERA_BITS == positions[-1] >> _ERA_BITS
 
 
-@njit(**INNER)
+@inner
 def draw(stream: Any, position: int, d: int, z: Any, rows: int, spare: Any, stale: bool) -> None:
     """Fill an even count of rows, at least `rows`, with normals whose positions are `drawable`.
 
@@ -114,7 +107,7 @@ def address(_: Any, array: Any) -> Any:
     return types.CPointer(array.dtype)(array), emit
 
 
-@njit(_nrt=False, **INNER)
+@inner(_nrt=False)
 def transpose(
     source: Any, start: int, stride: int, out: Any, to: int, step: int, rows: int, columns: int
 ) -> None:

@@ -9,6 +9,7 @@ from deviates._fill.threads import Pieces, share
 from deviates._linalg.covariance import Floats
 from deviates._noise import Noise, StreamNoise
 from deviates.sde._kernels import NO_FAULT, path_kernel
+from deviates.sde._model import compile_equation, compile_payoff, shared_args
 from deviates.sde._problem import Problem
 from deviates.sde._tiles import LANES, drawable
 
@@ -41,10 +42,13 @@ class Walker:
     """
 
     def __init__(self, problem: Problem, payoff: Any = None, *, alone: bool = False) -> None:
-        self._problem, self._kernel = problem, path_kernel(*problem.compiled(), payoff, alone)
+        args = shared_args(problem)
+        equation = compile_equation(problem, args)
+        if payoff is not None:
+            payoff, self.payoff_args, self.payoff_shape = compile_payoff(payoff, problem, args)
+        self._problem, self._kernel = problem, path_kernel(*equation, problem.scheme, payoff, alone)
         self.saved = problem.save.ravel() if problem.in_order else np.unique(problem.save)
-        args = problem.shared_args()
-        self._model = problem.x0.ravel(), problem.times, problem.lower, self.saved, args
+        self._model = problem.x0.ravel(), problem.times, problem.lower, self.saved, args.values
 
     def run(
         self,
