@@ -28,6 +28,8 @@ def test_the_fitted_data_gets_its_gaussianize_scores_and_comes_back_exactly(ties
     scores = scaler.fit(data).transform(data)
     assert_array_equal(scores, gaussianize(data, ties=ties, rng=7))
     assert_array_equal(scaler.inverse_transform(scores), data)
+    assert_array_equal(scaler.fit_transform(data), scores)
+    assert_array_equal(scaler.transform(data), scores)
 
 
 @pytest.mark.parametrize("unit", [1, 1e-310, 5e307])

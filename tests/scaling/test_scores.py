@@ -40,6 +40,19 @@ def test_values_that_differ_in_their_last_bits_are_ranked_apart(centre, others):
     assert_allclose(gaussianize(column), reference(column), atol=1e-12)
 
 
+@pytest.mark.parametrize("shape", [(3, 12_000), (300, 120)])
+def test_columns_that_are_ranked_together_do_not_mix(shape):
+    rng = np.random.default_rng(2)
+    data = 1e9 * rng.integers(-1, 2, shape) + 2.0**-23 * rng.integers(40, size=shape)
+    data[1:][rng.random(data[1:].shape) < 0.1] = np.nan
+    ranks = stats.rankdata(data, axis=0, nan_policy="omit")
+    expected = stats.norm.ppf((ranks - 0.5) / (data == data).sum(axis=0))
+    assert_allclose(gaussianize(data), expected, atol=1e-13)
+    spread = gaussianize(data, ties="random", rng=1)
+    by_score = np.take_along_axis(data, spread.argsort(axis=0), axis=0)
+    assert_array_equal(by_score, np.sort(data, axis=0))
+
+
 def test_reversing_the_order_negates_the_scores_exactly():
     data = np.random.default_rng(1).poisson(300, 2001)
     assert_array_equal(gaussianize(-data), -gaussianize(data))

@@ -1,13 +1,21 @@
 """Normal scores that are learned from one table and applied to others."""
 
+from collections.abc import Callable, Iterator
 from importlib import import_module
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from deviates.random import Generator
-from deviates.scaling._ranks import ascending, run_edges, scored_runs, tie_breakers
-from deviates.scaling._scores import gaussianize
+from deviates.scaling._ranks import (
+    Scored,
+    ascending,
+    run_starts,
+    score_in_place,
+    scored,
+    tie_breaker,
+)
 from deviates.scaling._table import Array, Table, read_table
 
 
@@ -45,40 +53,55 @@ class Gaussianizer:
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the scores of each column of `X`. `y` is ignored."""
+        spread = tie_breaker(self.ties, self.rng) is not None
         table = read_table(X)
-        tie_breakers(self.ties, self.rng, 0)  # Validates both.
-        if not table.columns.size:
-            raise ValueError(f"X must have values to fit, got shape {table.source.shape}")
-        self._knots = [_fitted(column, spread=self.ties == "random") for column in table.columns]
-        self._labels = table.labels
-        self.n_features_in_ = len(table.columns)
+        self._learn(table, (scored(np.sort(block), spread=spread) for block in table.blocks()))
         return self
-
-    def transform(self, X: Any) -> Any:
-        """Return the normal scores of `X`, with its shape and labels."""
-        table = self._matching(X)
-        breakers = tie_breakers(self.ties, self.rng, len(table.columns))
-        for column, knots, breaker in zip(table.columns, self._knots, breakers, strict=True):
-            order, values = ascending(column, breaker)
-            scores = _interpolate(values, knots.values, knots.scores)
-            if breaker is not None:
-                _spread(values, scores, knots, breaker)
-            column[order] = scores
-        return self._wrapped(table.result())
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit to `X` and return its scores, which are those of `gaussianize`."""
-        self.fit(X)
-        return self._wrapped(gaussianize(X, ties=self.ties, rng=self.rng))
+        table, breaker = read_table(X), tie_breaker(self.ties, self.rng)
+        self._learn(table, (score_in_place(block, breaker) for block in table.blocks()))
+        return self._wrapped(table.result())
+
+    def _learn(self, table: Table, blocks: Iterator[Scored]) -> None:
+        if not table.columns.size:
+            raise ValueError(f"X must have values to fit, got shape {table.source.shape}")
+        self._knots = [knots for block in blocks for knots in _knots(*block)]
+        self._labels, self.n_features_in_ = table.labels, len(table.columns)
+
+    def transform(self, X: Any) -> Any:
+        """Return the normal scores of `X`, with its shape and labels."""
+        table, breaker = self._matching(X), tie_breaker(self.ties, self.rng)
+        # Its own draws leave `breaker` to shuffle as it does in `fit_transform`.
+        dealer = breaker and breaker.spawn(1)[0]
+
+        def scores_of(values: Array, knots: _Knots) -> Array:
+            scores = _interpolate(values, knots.values, knots.scores)
+            if dealer is not None:
+                _spread(values, scores, knots, dealer)
+            return scores
+
+        return self._wrapped(self._mapped(table, scores_of, breaker))
 
     def inverse_transform(self, X: Any) -> Any:
         """Return the values whose scores are `X`. They stay within the fitted range."""
-        table = self._matching(X)
-        for column, knots in zip(table.columns, self._knots, strict=True):
-            order, scores = ascending(column, None)
+
+        def values_of(scores: Array, knots: _Knots) -> Array:
             # Rounded as `transform` rounds them, fitted scores lead back to exactly their values.
-            fitted = knots.scores.astype(column.dtype, copy=False)
-            column[order] = _interpolate(scores, fitted, knots.values)
+            return _interpolate(scores, knots.scores.astype(scores.dtype, copy=False), knots.values)
+
+        return self._mapped(self._matching(X), values_of, None)
+
+    def _mapped(
+        self, table: Table, function: Callable[[Array, _Knots], Array], rng: Generator | None
+    ) -> Any:
+        """Apply `function` to each column's values, sorted, since that makes searches quick."""
+        knots = iter(self._knots)
+        for block in table.blocks():
+            for order, values in zip(*ascending(block, rng), strict=True):
+                present = np.searchsorted(values, np.inf)
+                block.reshape(-1)[order[:present]] = function(values[:present], next(knots))
         return table.result()
 
     def _matching(self, data: Any) -> Table:
@@ -150,10 +173,11 @@ class Gaussianizer:
         return f"Gaussianizer(ties={self.ties!r}, rng={self.rng!r})"
 
 
-def _fitted(column: Array, *, spread: bool) -> _Knots:
-    values = np.sort(column)[: np.count_nonzero(~np.isnan(column))]
-    edges, scores = scored_runs(values, spread=spread)
-    return _Knots(values[edges[:-1]].astype(float, copy=False), scores)
+def _knots(values: Array, scores: Array, starts: Array) -> Iterator[_Knots]:
+    kept = starts & ~np.isnan(values)
+    values, scores = values[kept].astype(float, copy=False), scores[kept]
+    for first, end in pairwise([0, *kept.sum(axis=1).cumsum().tolist()]):
+        yield _Knots(values[first:end], scores[first:end])
 
 
 def _interpolate(x: Array, known_x: Array, known_y: Array) -> Array:
@@ -176,8 +200,8 @@ def _interpolate(x: Array, known_x: Array, known_y: Array) -> Array:
 
 def _spread(values: Array, scores: Array, knots: _Knots, rng: Generator) -> None:
     """Deal out the scores of each fitted tie evenly among the sorted `values` that equal it."""
-    edges = run_edges(values)
-    starts, lengths = edges[:-1], np.diff(edges)
+    starts = np.flatnonzero(run_starts(values))
+    lengths = np.diff(starts, append=len(values))
     first = np.searchsorted(knots.values, values[starts])
     choices = np.searchsorted(knots.values, values[starts], side="right") - first
     offsets = rng.integers(np.maximum(choices, 1))

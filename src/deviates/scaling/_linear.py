@@ -1,10 +1,13 @@
 """Shift and scale each column, without overflow or cancellation in any units."""
 
+import sys
 from typing import Any
 
 import numpy as np
 
 from deviates.scaling._table import Array, read_table
+
+_SHORT = 32
 
 
 def normalize(data: Any) -> Any:
@@ -73,7 +76,9 @@ def standardize(data: Any, *, ddof: int = 0) -> Any:
 
 def _near_one(block: Array) -> tuple[Array, Array, Array]:
     """Return the columns, their minima and their maxima, scaled exactly into [-1, 1]."""
+    if block.shape[1] < _SHORT:
+        block = np.asfortranarray(block)  # NumPy then loops along the many columns.
     low, high = (f.reduce(block, axis=1, keepdims=True).astype(float) for f in (np.fmin, np.fmax))
     _, exponent = np.frexp(np.maximum(-low, high))
-    scale = np.ldexp(1.0, -np.maximum(exponent, np.finfo(float).minexp))
+    scale = np.ldexp(1.0, -np.maximum(exponent, sys.float_info.min_exp - 1))
     return block * scale, low * scale, high * scale

@@ -1,79 +1,111 @@
-"""Sort a column, find its ties, and give each rank its normal score."""
+"""Sort columns, find their ties, and give each rank its normal score.
 
-from typing import Any
+Each function takes a block of a table, which has one column in each of its rows.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from deviates import special
 from deviates.random import Generator, default_rng
 from deviates.scaling._table import Array
-from deviates.special import ndtri
 
 
-def tie_breakers(ties: str, rng: Any, count: int) -> list[Generator] | list[None]:
-    """Return a generator for each of `count` columns, or None for each if ties share a score."""
+class Scored(NamedTuple):
+    """Sorted values, their scores, and whether each value is the first to get its score."""
+
+    values: Array
+    scores: Array
+    starts: Array
+
+
+def tie_breaker(ties: str, rng: Any) -> Generator | None:
+    """Return the generator that orders equal values, or None if they share a score."""
     if ties not in ("average", "random"):
         raise ValueError(f'ties must be "average" or "random", got {ties!r}')
-    return default_rng(rng).spawn(count) if ties == "random" else [None] * count
+    return default_rng(rng) if ties == "random" else None
 
 
-def ascending(column: Array, rng: Generator | None) -> tuple[Array, Array]:
-    """Return the positions of the values that are not NaN, smallest first, and those values.
+def score_in_place(block: Array, rng: Generator | None) -> Scored:
+    """Replace each value by its score."""
+    order, values = ascending(block, rng)
+    result = scored(values, spread=rng is not None)
+    block.reshape(-1)[order] = result.scores
+    return result
 
-    With `rng`, equal values come in a random order.
+
+def ascending(block: Array, rng: Generator | None) -> tuple[Array, Array]:
+    """Return where each column's values are in `block.flat`, smallest first, and those values.
+
+    NaN goes last. With `rng`, equal values come in a random order.
     """
-    if rng is not None:
-        shuffle = rng.permutation(len(column))
-        order, values = ascending(column[shuffle], None)
-        return shuffle[order], values
-    present = len(column) - np.count_nonzero(np.isnan(column))
-    order, values = _roughly_ascending(column)[:present], np.sort(column)[:present]
-    wrong = np.flatnonzero(column.take(order) != values)
-    order[wrong] = order[wrong[column[order[wrong]].argsort(kind="stable")]]
+    if rng is None:
+        return _ascending(block, stable=False)
+    shuffle = np.arange(block.size).reshape(block.shape)
+    rng.permuted(shuffle, axis=1, out=shuffle)
+    # An unstable sort would leave ties in an order that depends on the CPU.
+    order, values = _ascending(block.take(shuffle), stable=True)
+    return shuffle.take(order), values
+
+
+def _ascending(block: Array, *, stable: bool) -> tuple[Array, Array]:
+    values = np.sort(block)
+    order = _roughly_ascending(block, values)
+    wrong = np.flatnonzero((block.take(order) != values) & ~np.isnan(values))
+    if wrong.size:
+        places = order.take(wrong)
+        places = places[block.take(places).argsort(stable=stable)]
+        order.put(wrong, places[(places // block.shape[1]).argsort(stable=True)])
     return order, values
 
 
-def _roughly_ascending(column: Array) -> Array:
-    """Sort words that hold the leading bits of a value above its position. NaN goes last.
+def _roughly_ascending(block: Array, values: Array) -> Array:
+    """Sort words that hold the leading bits of a value above its place in the block.
 
-    NumPy's argsort is slower, much so where one value is common, and it leaves ties in an order
-    that depends on the CPU.
+    NumPy's argsort is slower, much so where one value is common.
     """
-    low, high = (f.reduce(column, initial=np.nan) for f in (np.fmin, np.fmax))
-    # Subtracting never reverses an order, and it sheds the leading bits that all values share.
-    words = np.subtract(column, low if low > 0 else min(high, 0.0), dtype=float)
+    # Subtracting never reverses an order, and it sheds the leading bits that a bunch shares.
+    low, high = values[:, values.shape[1] // 8], values[:, -1 - values.shape[1] // 8]
+    is_bunched = np.abs(high / 2 - low / 2) < np.abs(low) / 4
+    with np.errstate(over="ignore"):
+        words = np.subtract(block, np.where(is_bunched, low, 0.0)[:, None], dtype=float)
     words += 0.0  # Turns -0.0 into 0.0.
     words[np.isnan(words)] = np.nan  # One bit pattern, and a positive one.
-    keys, position_mask = words.view(np.int64), 2 ** len(column).bit_length() - 1
-    if low < 0:
-        keys ^= (keys >> 63) & np.iinfo(np.int64).max
-    keys &= ~position_mask
-    keys |= np.arange(len(keys))
+    keys, place_mask = words.view(np.int64), 2 ** block.size.bit_length() - 1
+    keys ^= (keys >> 63) & np.iinfo(np.int64).max
+    keys &= ~place_mask
+    keys |= np.arange(block.size).reshape(block.shape)
     keys.sort()
-    keys &= position_mask
+    keys &= place_mask
     return keys
 
 
-def run_edges(values: Array) -> Array:
-    """Return where each run of equal sorted values starts, and then where the last one ends."""
-    is_edge = np.ones(len(values) + 1, bool)
-    np.not_equal(values[1:], values[:-1], out=is_edge[1:-1])
-    return np.flatnonzero(is_edge)
+def run_starts(values: Array) -> Array:
+    """Return whether each sorted value differs from the one before it."""
+    starts = np.ones(values.shape, bool)
+    np.not_equal(values[..., 1:], values[..., :-1], out=starts[..., 1:])
+    return starts
 
 
-def scored_runs(values: Array, *, spread: bool) -> tuple[Array, Array]:
-    """Return the edges of the runs of sorted `values` that share a score, and those scores.
+def scored(values: Array, *, spread: bool) -> Scored:
+    """Score sorted values. With `spread` each has its own score, unless its column is constant."""
+    starts = run_starts(values)
+    if spread:
+        starts |= (values > values[:, :1]).any(axis=1, keepdims=True)
+    counts = (values == values).sum(axis=1, keepdims=True, dtype=float)
+    # Counted from the middle, in halves, ranks give scores that are exactly symmetric.
+    ranks = _doubled_ranks(starts) - counts
+    shares = counts - np.abs(ranks)  # Negative for NaN, whose score is therefore NaN.
+    shares /= 2 * np.maximum(counts, 1)
+    return Scored(values, np.copysign(special.ndtri(shares, out=shares), ranks, out=shares), starts)
 
-    With `spread` each value is a run of its own, unless they are all equal.
-    """
-    count = len(values)
-    edges = (
-        np.arange(count + 1) if spread and count and values[0] < values[-1] else run_edges(values)
-    )
-    # Twice (mid-rank - 1/2). Counting the upper half from the top makes the scores symmetric.
-    ranks = np.add(edges[:-1], edges[1:], dtype=float)
-    upper = np.searchsorted(ranks, count, side="right")
-    np.subtract(2 * count, ranks[upper:], out=ranks[upper:])
-    ranks /= 2 * count
-    scores = ndtri(ranks, out=ranks)
-    scores[upper:] *= -1
-    return edges, scores
+
+def _doubled_ranks(starts: Array) -> Array:
+    """Twice the mean rank of each value's run, where the ranks are 1/2, 3/2 and so on."""
+    length = starts.shape[1]
+    if starts.all():
+        return np.arange(1.0, 2 * length, 2)
+    firsts = np.flatnonzero(starts)
+    sizes = np.diff(firsts, append=starts.size)
+    return np.asarray((2 * (firsts % length) + sizes).repeat(sizes).reshape(starts.shape))

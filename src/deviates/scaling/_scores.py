@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
-from deviates.random import Generator
-from deviates.scaling._ranks import ascending, scored_runs, tie_breakers
-from deviates.scaling._table import Array, read_table
+from deviates.scaling._ranks import score_in_place, tie_breaker
+from deviates.scaling._table import read_table
 
 
 def gaussianize(data: Any, *, ties: str = "average", rng: Any = None) -> Any:
@@ -33,17 +30,7 @@ def gaussianize(data: Any, *, ties: str = "average", rng: Any = None) -> Any:
     >>> gaussianize([1000, 1, 5, 5]).round(2)
     array([ 1.15, -1.15,  0.  ,  0.  ])
     """
-    table = read_table(data)
-    breakers = tie_breakers(ties, rng, len(table.columns))
-    for column, breaker in zip(table.columns, breakers, strict=True):
-        _score_in_place(column, breaker)
+    table, breaker = read_table(data), tie_breaker(ties, rng)
+    for block in table.blocks():
+        score_in_place(block, breaker)
     return table.result()
-
-
-def _score_in_place(column: Array, rng: Generator | None) -> None:
-    order, values = ascending(column, rng)
-    edges, scores = scored_runs(values, spread=rng is not None)
-    if len(scores) < len(values):
-        edges = np.diff(edges)
-        scores = scores.astype(column.dtype, copy=False).repeat(edges)
-    column[order] = scores

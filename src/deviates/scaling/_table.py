@@ -75,8 +75,13 @@ def _is_pandas(data: Any, *classes: str) -> bool:
 
 def _from_pandas(data: Any) -> Table:
     frame = data if data.ndim == 2 else data.to_frame()
-    single = all(dtype == np.float32 for dtype in frame.dtypes)
+    dtypes = set(frame.dtypes.tolist())
+    single = all(dtype == np.float32 for dtype in dtypes)
     table = Table(data, np.empty(frame.shape[::-1], np.float32 if single else np.float64))
+    # pandas takes microseconds to hand over each column, so a wide frame is converted whole.
+    if len(frame) < _CACHED_CELLS and all(dtype.kind in _NUMERIC_KINDS for dtype in dtypes):
+        table.columns[:] = frame.to_numpy(table.columns.dtype, na_value=np.nan).T
+        return table
     for index, (_, column) in enumerate(frame.items()):
         if column.dtype.kind in _NUMERIC_KINDS:
             table.columns[index] = column.to_numpy(table.columns.dtype, na_value=np.nan)
