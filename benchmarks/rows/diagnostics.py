@@ -4,7 +4,7 @@ import io
 import time
 
 import matplotlib.pyplot as plt
-import numpy as np
+import polars as pl
 from scipy import stats
 
 import deviates
@@ -39,8 +39,8 @@ def rows():
         yield Row(f"check, 1e{power} {dtype} values", lambda z=z: check(z), [peer], z.size)
     yield budget("check, 1e9 values drawn and tested", lambda: check(rng, 1e9), 1e9, 15)
 
-    text = "\n".join(map(repr, rng.standard_normal(10**6).tolist())).encode()
-    peer = Peer("NumPy loadtxt and SciPy", lambda: scipy_tests(np.loadtxt(io.BytesIO(text))), 1)
+    text = "\n".join(["z", *map(repr, rng.standard_normal(10**6).tolist())]).encode()
+    peer = Peer("polars and SciPy", lambda: scipy_tests(pl.read_csv(text)["z"].to_numpy()), 1)
     yield Row(
         "check, 1e6 lines of text",
         lambda: check(read_text(io.BytesIO(text)), rounded=True),

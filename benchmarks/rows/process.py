@@ -15,6 +15,10 @@ peer = Peer("", lambda: numpy.standard_normal(out=out), 1)
 [line] = measure(Row("", lambda: ours.standard_normal(out=out), [peer], out.size))
 print(line.ours, line.theirs)
 """
+POLARS_CSV = """
+import sys, numpy as np, polars
+polars.DataFrame(np.random.default_rng(0).standard_normal({n})).write_csv(sys.stdout.buffer)
+"""
 
 
 def nanoseconds(*arguments, repeats):
@@ -36,7 +40,6 @@ def rows():
     ours = nanoseconds("-c", first_draw, repeats=5)
     yield Measured("import and first draw, whole process", "the limit", ours, 1.5e9, 1)
 
-    ours = nanoseconds("-m", "deviates", "sample", "5e6", "--seed", "0", repeats=1)
-    save = "import sys, numpy as np; z = np.random.default_rng(0).standard_normal(5 * 10**6)"
-    theirs = nanoseconds("-c", f"{save}; np.savetxt(sys.stdout.buffer, z)", repeats=1)
-    yield Measured("deviates sample 5e6 as CSV, whole process", "np.savetxt", ours, theirs, 1)
+    ours = nanoseconds("-m", "deviates", "sample", "5e6", "--seed", "0", repeats=3)
+    theirs = nanoseconds("-c", POLARS_CSV.format(n=5 * 10**6), repeats=3)
+    yield Measured("deviates sample 5e6 as CSV, whole process", "NumPy and polars", ours, theirs, 1)

@@ -66,7 +66,7 @@ def test_plot_draws_every_value_that_is_written(run, monkeypatch, tmp_path):
     monkeypatch.setattr(deviates.plots, "summary", lambda h: drawn.append(h) or summary(h))
     assert run("sample 4e4 --seed 1 --mean 170 --std 8 -o z.csv --plot z.png") == (0, b"", "")
     assert (tmp_path / "z.png").read_bytes().startswith(b"\x89PNG")
-    expected = deviates.plots.Histogram(170, 8)
+    expected = deviates.diagnostics.Histogram(170, 8)
     expected.add(np.loadtxt("z.csv"))
     assert np.array_equal(drawn[0].counts, expected.counts)
 

@@ -2,6 +2,8 @@ import io
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from deviates.diagnostics import read_npy, read_raw, read_text
 
@@ -55,6 +57,11 @@ def test_decimal_commas_when_asked_for():
         (b",0\n0,0.5\n1,-1.25\n", "line 2: .*keep one column"),
         (b"0.5 1.5\n", "keep one column"),
         (b"a,0.5\nb,1.5\n", "no numbers"),
+        (b"0.5\n1,5\n", "line 2: '1,5' has a comma"),
+        (b"0.5\n1.5\ntrue\n", "line 3: 'true' is not a number"),
+        (b"0.5\nfalse\n", "line 2: 'false' is not a number"),
+        (b"0.5\nnull\n", "line 2: 'null' is an empty or missing value"),
+        (b"0.5\n[1.5]\n", "line 2: .* is not a number"),
         (b"0.5\n1.5e-", "line 2: '1.5e-' is not a number"),
         (b"0.5x\n1.5\n", "line 1: '0.5x' is not a number"),
         (b"z\nNA\n1.5\n", "line 2: 'NA' is an empty or missing value"),
@@ -80,6 +87,18 @@ def test_long_text_comes_back_exactly(comma):
     values = np.random.default_rng(1).standard_normal(50_000).tolist()
     text = "\r\n".join(map(repr, values)).replace(".", "," if comma else ".")
     assert read(read_text, text.encode(), decimal_comma=comma) == values
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.lists(st.floats(allow_nan=False), min_size=1),
+    st.sampled_from(["{!r}", "{:.25e}", "{:.0f}", "{:+.3f}", "{:12.4G}"]),
+    st.sampled_from(["", '"']),
+)
+def test_any_numbers_are_read_as_float_reads_them(values, form, quote):
+    cells = [form.format(value) for value in values]
+    text = "z\n" + "".join(f"{quote}{cell}{quote}\n" for cell in cells)
+    assert read(read_text, text.encode()) == [float(cell) for cell in cells]
 
 
 def test_the_stream_is_left_open():

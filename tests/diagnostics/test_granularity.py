@@ -73,6 +73,20 @@ def test_few_digits_keep_the_false_alarm_rate(dtype, form, loc, scale, n, runs):
         assert check(values, loc=loc, scale=scale, rounded=True).failures == []
 
 
+@pytest.mark.parametrize(
+    ("form", "scale", "precision"),
+    [
+        ("%.0f", 1e3, "rounded to steps of 1"),
+        ("%.9f", 1e-7, "rounded to steps of 1e-09"),
+        ("%.2e", 1e20, "rounded to 3 significant digits"),
+        ("%.11e", 1e-30, "rounded to 12 significant digits"),
+    ],
+)
+def test_the_digits_of_a_text_are_found_in_any_units(form, scale, precision):
+    values = printed(scale * normals(1000), form)
+    assert check(values, scale=scale, rounded=True).precision == precision
+
+
 def test_long_steps_do_not_add_up_to_a_fault():
     z = normals(4_000_000)
     assert check((0.25 * z).round(1), scale=0.25, rounded=True).failures == []

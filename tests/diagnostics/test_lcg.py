@@ -10,14 +10,14 @@ from deviates.diagnostics import LCG, check
 
 @pytest.mark.parametrize(("engine", "value"), [(LCG.minstd, 1043618065), (LCG.randu, 1623524161)])
 def test_ten_thousandth_value(engine, value):
-    assert engine().integers(10_000)[-1] == value
+    assert engine().states(10_000)[-1] == value
 
 
 @given(st.sampled_from([2, 2**31 - 1, 2**48, 2**61 - 1, 2**63, 2**64]), st.data())
 def test_states_follow_the_closed_form_across_calls(m, data):
     a, c, seed = (data.draw(st.integers(least, m - 1)) for least in (1, 0, 1))
     engine = LCG(a, m, c, seed)
-    states = [int(x) for n in (3, 0, 4) for x in engine.integers(n)]
+    states = [int(x) for n in (3, 0, 4) for x in engine.states(n)]
     assert states == [(a**k * seed + c * sum(a**j for j in range(k))) % m for k in range(1, 8)]
 
 
@@ -48,13 +48,17 @@ def test_the_smallest_state_gives_the_largest_radius():
 
 def test_polar_suffers_less_and_inversion_looks_fine_one_value_at_a_time():
     def beyond(method):
-        return np.count_nonzero(abs(LCG.neave().standard_normal(2_000_000, method)[1::2]) > 3.6)
+        return np.count_nonzero(
+            abs(LCG.neave().standard_normal(2_000_000, method=method)[1::2]) > 3.6
+        )
 
     assert beyond("box-muller") == 0
     assert beyond("polar") > 100
-    assert "chi-square" in check(LCG.neave().standard_normal(2_000_000, "polar")).failures
+    assert "chi-square" in check(LCG.neave().standard_normal(2_000_000, method="polar")).failures
     assert beyond("inverse") == pytest.approx(318, abs=4 * 318**0.5)
-    assert stats.kstest(LCG.neave().standard_normal(200_000, "inverse"), "norm").pvalue > 1e-3
+    assert (
+        stats.kstest(LCG.neave().standard_normal(200_000, method="inverse"), "norm").pvalue > 1e-3
+    )
 
 
 def test_it_cannot_become_an_engine():
@@ -65,7 +69,7 @@ def test_it_cannot_become_an_engine():
 
 def test_polar_on_an_engine_that_misses_the_disc_does_not_hang():
     with pytest.raises(ValueError, match="unit disc"):
-        LCG(1, 1000).standard_normal(2, "polar")
+        LCG(1, 1000).standard_normal(2, method="polar")
 
 
 @pytest.mark.parametrize(

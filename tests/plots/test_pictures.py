@@ -5,7 +5,7 @@ from scipy import stats
 
 import deviates
 from deviates import plots
-from deviates.diagnostics import LCG, check
+from deviates.diagnostics import LCG, Histogram, check
 
 
 @pytest.fixture(autouse=True)
@@ -71,7 +71,7 @@ def test_neave_shows_tails_that_are_cut_beside_whole_ones():
 
 def test_qq_gives_the_sorted_values_in_their_own_units():
     x = deviates.default_rng(1).normal(100, 5, 200)
-    quantiles, values = drawn(plots.qq(plots.Histogram(100, 5).add(x)).axes[0], "values").get_data()
+    quantiles, values = drawn(plots.qq(x, loc=100, scale=5).axes[0], "values").get_data()
     np.testing.assert_allclose(values, np.sort(x), atol=5 / 1024)
     np.testing.assert_allclose(quantiles, stats.norm.ppf((np.arange(200) + 0.5) / 200))
 
@@ -110,7 +110,8 @@ def test_the_title_gives_the_verdict_and_what_is_not_shown():
     ("draw", "message"),
     [
         (lambda: plots.qq([np.nan]), "no finite values"),
-        (lambda: plots.tails(plots.Histogram().add([1.0]), 5), "already binned"),
+        (lambda: plots.tails(Histogram().add([1.0]), 5), "already binned"),
+        (lambda: plots.qq(Histogram().add([1.0]), scale=5), "already binned"),
         (lambda: plots.histograms([]), "sizes is empty"),
         (lambda: plots.binomial(10**7), "at most"),
         (lambda: plots.transform(1), "cells"),

@@ -1,10 +1,12 @@
 """The formats that `deviates sample` writes."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+import orjson
 from numba import njit, types
 from numpy.typing import NDArray
 
@@ -27,8 +29,6 @@ _SUFFIXES = {
     ".bin": Format.RAW,
     ".raw": Format.RAW,
 }
-# By bytes in a float: digits that give it back exactly.
-_DIGITS = {8: "%r", 4: "%.9g", 2: "%.5g"}
 
 
 def format_of(path: Path | None) -> Format:
@@ -51,13 +51,18 @@ def encode(values: NDArray[Any], form: Format) -> bytes | memoryview:
         words = np.empty(values.size, np.uint32 if values.dtype == np.float64 else np.uint16)
         _probabilities(values, words, 2.0 ** (8 * words.itemsize))
         return words.data
-    if form is not Format.CSV:
-        return values.data
-    parts = values.view(values.real.dtype)
-    line = ",".join([_DIGITS[parts.itemsize]] * (parts.size // values.size)) + "\n"
-    return (line * values.size % tuple(parts.tolist())).encode()
+    return _lines(values) if form is Format.CSV else values.data
 
 
+def _lines(values: NDArray[Any]) -> bytes:
+    """Finite values, in the shortest digits that give them back. float16 has those of float32."""
+    if values.dtype.kind == "c":
+        pairs = values.view(values.real.dtype).reshape(-1, 2)
+        return _json(pairs)[2:-2].replace(b"],[", b"\n") + b"\n"
+    return _json(values)[1:-1].replace(b",", b"\n") + b"\n"
+
+
+_json = partial(orjson.dumps, option=orjson.OPT_SERIALIZE_NUMPY)
 _ndtr = compiled(types.float64)(ndtr)
 
 

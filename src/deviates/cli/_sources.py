@@ -2,7 +2,6 @@
 
 import io
 import re
-import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,7 +17,7 @@ from typer import Option
 
 from deviates._fill.laws import METHODS
 from deviates._progress import progress_bar
-from deviates.cli._counts import parse_count
+from deviates.cli._options import chosen_seed, parse_count, refuse
 from deviates.random import default_rng
 
 ENGINES = ("neave", "minstd", "randu")
@@ -46,7 +45,6 @@ class Layout(StrEnum):
 CountOption = Annotated[
     str | None, Option("-n", metavar="N", help="How many values, like 1e6. Default: all, or 1e8.")
 ]
-SeedOption = Annotated[int | None, Option(min=0, help="Without one, the seed chosen is reported.")]
 MeanOption = Annotated[float, Option(help="The mean that the values should have.")]
 StdOption = Annotated[float, Option(help="The standard deviation that they should have.")]
 TypeOption = Annotated[
@@ -61,27 +59,12 @@ LayoutOption = Annotated[
 CommaOption = Annotated[bool, Option("--decimal-comma", help="Read 0,5 in text as 0.5.")]
 
 
-def chosen_seed(seed: int | None) -> int:
-    if seed is None:
-        seed = secrets.randbits(63)
-        print(f"deviates: using --seed {seed}", file=sys.stderr)
-    return seed
-
-
 def teaching_engine(name: str, seed: int | None) -> Any:
     from deviates.diagnostics import LCG
 
     if name not in ENGINES:
         raise ValueError(f"{name!r} is not a teaching engine; choose from {', '.join(ENGINES)}")
     return getattr(LCG, name)(1 if seed is None else seed)
-
-
-def refuse(what: str, **options: object) -> None:
-    """Raise for any of `options` that was given, since to ignore it would mislead."""
-    for name, value in options.items():
-        if value is not None:
-            flag = "-n" if name == "n" else f"--{name.replace('_', '-')}"
-            raise ValueError(f"{flag} does not apply to {what}")
 
 
 @dataclass
@@ -104,12 +87,17 @@ class Input:
         from deviates.diagnostics.sources import DEFAULT_N, blocks
 
         count, layout = None if self.n is None else parse_count(self.n), None
+        if self.method and self.name not in ENGINES:
+            raise ValueError(
+                f"--method is for teaching engines; for our {self.method} values, "
+                f"name the source {self.method} and omit --method"
+            )
         with ExitStack() as stack:
             if self.name in (*METHODS, "numpy", *ENGINES):
                 refuse(self.name, format=self.layout, decimal_comma=self.decimal_comma or None)
                 source, count = self._sampler(), DEFAULT_N if count is None else count
             else:
-                refuse("a file or a pipe", seed=self.seed, method=self.method)
+                refuse("a file or a pipe", seed=self.seed)
                 stream = stack.enter_context(self._stream())
                 layout = self.layout or _layout_of(Path(self.name), stream)
                 source = self._read(stream, layout)
@@ -129,7 +117,6 @@ class Input:
             engine = teaching_engine(self.name, self.seed)
             draw: Any = partial(engine.standard_normal, method=self.method or METHODS[0])
         else:
-            refuse(f"{self.name}; it is for teaching engines", method=self.method)
             if self.name != "numpy":
                 rng = default_rng(chosen_seed(self.seed), method=self.name)
                 return partial(rng.normal, self.mean, self.std, dtype=self.dtype)

@@ -6,12 +6,13 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from deviates.cli import _picture, _sources
+from deviates.cli._options import SeedOption
 
 
 def command(
     source: Annotated[str, Argument(help=f"What to test: {_sources.SOURCES}.")] = "-",
     n: _sources.CountOption = None,
-    seed: _sources.SeedOption = None,
+    seed: SeedOption = None,
     mean: _sources.MeanOption = 0.0,
     std: _sources.StdOption = 1.0,
     dtype: _sources.TypeOption = None,

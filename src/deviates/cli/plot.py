@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from deviates._fill.laws import METHODS
 from deviates.cli import _picture, _sources
-from deviates.cli._counts import parse_count
+from deviates.cli._options import SeedOption, chosen_seed, parse_count, refuse
 from deviates.random import default_rng
 
 
@@ -44,7 +44,7 @@ def command(
     n: Annotated[
         str | None, Option("-n", metavar="N", help="How many values or pairs, like 1e6.")
     ] = None,
-    seed: _sources.SeedOption = None,
+    seed: SeedOption = None,
     mean: _sources.MeanOption = 0.0,
     std: _sources.StdOption = 1.0,
     dtype: _sources.TypeOption = None,
@@ -58,13 +58,15 @@ def command(
     from deviates import plots
 
     if name in OF_A_SOURCE:
+        if source is None and method in METHODS:
+            source, method = method, None
         source = source or METHODS[0]
         named = _sources.Input(source, n, seed, mean, std, dtype, method, layout, decimal_comma)
         with named.opened() as (values, _):
-            figure = getattr(plots, name)(plots.Histogram(mean, std).add(values))
+            figure = getattr(plots, name)(values, loc=mean, scale=std)
     else:
-        _sources.refuse(name, mean=mean or None, std=None if std == 1 else std, dtype=dtype)
-        _sources.refuse(name, method=method, format=layout, decimal_comma=decimal_comma or None)
+        refuse(name, mean=mean or None, std=None if std == 1 else std, dtype=dtype)
+        refuse(name, method=method, format=layout, decimal_comma=decimal_comma or None)
         figure = _lesson(name, source, None if n is None else parse_count(n), seed)
     _picture.write(figure, output)
 
@@ -76,16 +78,16 @@ def _lesson(name: Name, source: str | None, n: int | None, seed: int | None) -> 
     if source and name is not Name.NEAVE:
         raise ValueError(f"{name} makes its own values, so it cannot draw {source!r}")
     if name is Name.TRANSFORM:
-        _sources.refuse(name, n=n, seed=seed)
+        refuse(name, n=n, seed=seed)
         return plots.transform()
     if name is Name.HISTOGRAMS:
-        _sources.refuse(name, n=n)
-        return plots.histograms(rng=_sources.chosen_seed(seed))
+        refuse(name, n=n)
+        return plots.histograms(rng=chosen_seed(seed))
     count: dict[str, Any] = {} if n is None else {"n": n}
     if name is Name.NEAVE:
         engine = _sources.teaching_engine(source or "neave", None)
-        return plots.neave(engine, **count, rng=_sources.chosen_seed(seed))
-    rng = default_rng(_sources.chosen_seed(seed))
+        return plots.neave(engine, **count, rng=chosen_seed(seed))
+    rng = default_rng(chosen_seed(seed))
     if name is Name.BINOMIAL:
         return plots.binomial(**count, rng=rng)
     size = 2000 if n is None else n

@@ -1,10 +1,10 @@
 """`deviates sample`."""
 
 import math
-import secrets
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,13 +16,13 @@ import deviates
 from deviates._fill.laws import METHODS
 from deviates._progress import progress_bar
 from deviates.cli import _picture
-from deviates.cli._counts import parse_count
 from deviates.cli._destination import is_stream, opened
 from deviates.cli._formats import Format, encode, format_of, write_header
+from deviates.cli._options import SeedOption, chosen_seed, parse_count
 from deviates.random import Generator, default_rng
 
 if TYPE_CHECKING:
-    from deviates.plots import Histogram
+    from deviates.diagnostics import Histogram
 
 # Values in memory at once. As text they are many times larger.
 CHUNK, TEXT_CHUNK = 1 << 19, 1 << 14
@@ -38,9 +38,7 @@ class DType(StrEnum):
 
 def command(
     n: Annotated[str, Argument(metavar="N", help="How many: 1000, 1e9, or inf for a pipe.")],
-    seed: Annotated[
-        int | None, Option(min=0, help="Without one, the seed chosen is reported.")
-    ] = None,
+    seed: SeedOption = None,
     mean: float = 0.0,
     std: Annotated[float, Option(min=0.0, help="Standard deviation.")] = 1.0,
     dtype: DType = DType.FLOAT64,
@@ -76,15 +74,15 @@ def command(
     if plot and output and plot.resolve() == output.resolve():
         raise ValueError(f"--plot would overwrite the values in {output}; give it another name")
     binned = _histogram(plot, mean, std, count, kind)
-    chosen = secrets.randbits(63) if seed is None else seed
-    rng = default_rng(chosen, method=method, threads=threads)
+    # A fault in these is reported now, so that it is the only line.
+    generator = partial(default_rng, method=method, threads=threads)
+    generator(0)
 
     least_bytes = {Format.CSV: 2, Format.U32: kind.itemsize // 2}.get(form, kind.itemsize)
     with opened(output, 0 if endless else int(count) * least_bytes) as stream:
         if form is not Format.CSV and stream.isatty():
             raise ValueError(f"--format {form} is binary: give -o FILE, or send it to a pipe")
-        if seed is None:
-            print(f"deviates: using --seed {chosen}", file=sys.stderr)
+        rng = generator(chosen_seed(seed))
         if form is Format.NPY:
             write_header(stream, kind, int(count))
         buffer = np.empty(int(min(count, TEXT_CHUNK if form is Format.CSV else CHUNK)), kind)
@@ -107,7 +105,7 @@ def _histogram(
     if not 0 < count < math.inf:
         raise ValueError("--plot needs an N above 0 and below inf")
     _picture.prepare(plot)
-    return deviates.plots.Histogram(mean, std * math.sqrt(0.5) if kind.kind == "c" else std)
+    return deviates.diagnostics.Histogram(mean, std * math.sqrt(0.5) if kind.kind == "c" else std)
 
 
 def _chunks(

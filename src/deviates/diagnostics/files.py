@@ -3,11 +3,14 @@
 import io
 import math
 import re
+import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from tokenize import TokenError
 from typing import Any, BinaryIO
 
 import numpy as np
+import orjson
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike, NDArray
 
@@ -89,7 +92,7 @@ def read_text(stream: BinaryIO, *, decimal_comma: bool = False) -> Iterator[NDAr
         while batch := text.read(BATCH):
             if len(rest := text.readline(BATCH)) == BATCH:
                 raise ValueError(f"a line has over {BATCH} characters; put one number on each")
-            yield np.array(column.parse(batch + rest), np.float64)
+            yield column.parse(batch + rest)
     except UnicodeDecodeError:
         raise ValueError(
             "this is not UTF-8 text: save it as CSV UTF-8, or read binary floats with --format raw"
@@ -109,15 +112,24 @@ class _Column:
         self.header: list[str] = []
         self.lines = self.gap = 0
 
-    def parse(self, batch: str) -> list[float]:
-        lines = batch.removesuffix("\n").split("\n")
+    def parse(self, batch: str) -> NDArray[np.float64]:
+        first, end = [], 0
+        while not self.started and end < len(batch):
+            start, end = end, batch.find("\n", end) + 1 or len(batch)
+            first = self._line_by_line(batch[start:end])
+        return np.concatenate([first, self._body(batch[end:])])
+
+    def _body(self, text: str) -> NDArray[np.float64] | list[float]:
+        if not (self.decimal_comma and "." in text):
+            with suppress(ValueError):  # Most batches hold bare numbers and nothing else.
+                values = _bare_numbers(text.replace(",", ".") if self.decimal_comma else text)
+                self.lines += text.count("\n")
+                return values
+        return self._line_by_line(text)
+
+    def _line_by_line(self, text: str) -> list[float]:
+        lines = text.removesuffix("\n").split("\n")
         first, self.lines = self.lines + 1, self.lines + len(lines)
-        if self.started and not (self.decimal_comma and "." in batch):
-            try:  # Most batches hold bare numbers and nothing else.
-                bare = batch.replace(",", ".").split("\n") if self.decimal_comma else lines
-                return list(map(float, filter(None, bare)))
-            except ValueError:
-                pass
         values = (self._value(line.strip(), number) for number, line in enumerate(lines, first))
         return [value for value in values if value is not None]
 
@@ -165,6 +177,18 @@ class _Column:
         if len(re.split(r"[\s,;|]+", cell)) > 1 and re.search(r"\d", cell):
             return "is not one number; keep one column, with no index, units or digit groups"
         return "is not a number" + ("" if self.started else "; if it is a header, start it with #")
+
+
+def _bare_numbers(text: str) -> NDArray[np.float64]:
+    """One number on each line that is not blank, or a ValueError."""
+    if '"' in text and '""' not in text:
+        text = text.replace('"', " ")
+    # A JSON parser is four times as fast as `float`, but it refuses such as "+1", ".5" and "nan".
+    if not any(mark in text for mark in ",tf"):  # It would accept two columns, true and false.
+        with suppress(ValueError, struct.error):
+            numbers = orjson.loads("[" + text.rstrip().replace("\n", ",") + "]")
+            return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))
+    return np.fromiter(map(float, filter(None, text.split("\n"))), np.float64)
 
 
 def _missing(number: int, line: str) -> ValueError:

@@ -92,17 +92,18 @@ class Histogram:
                 z = (values - self.loc) / self.scale
         self.lowest = float(z.min(initial=self.lowest))
         self.highest = float(z.max(initial=self.highest))
-        _count(z, self.counts)
+        _count(z, self.counts, np.empty(TILE, np.uint32))
         return z
 
 
 @njit(nogil=True, fastmath=False)
-def _count(z: NDArray[np.float64], counts: NDArray[np.int64]) -> None:
-    bins = np.empty(TILE, np.uint32)
+def _count(z: NDArray[np.float64], counts: NDArray[np.int64], bins: NDArray[np.uint32]) -> None:
+    """To allocate `bins` here, or to call `min` and `max`, would triple the time to compile."""
     for start in range(0, z.size, TILE):
         tile = z[start : start + TILE]
         for i in range(tile.size):
             place = np.floor(tile[i] * PER_SIGMA) + BINS // 2
-            bins[i] = np.int32(min(max(place, 0.0), BINS - 1.0))
+            place = place if place > 0.0 else 0.0
+            bins[i] = np.int32(place if place < BINS else BINS - 1.0)
         for i in range(tile.size):
             counts[bins[i]] += 1

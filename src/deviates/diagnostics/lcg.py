@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from deviates import special
 from deviates._scalars import whole_number
-from deviates.special import ndtri
 from deviates.transforms import box_muller, polar
 
 METHODS = ("box-muller", "polar", "inverse")
@@ -56,7 +56,7 @@ class LCG:
         """x <- 65539 x mod 2^31, IBM's RANDU."""
         return cls(65539, 2**31, seed=seed)
 
-    def integers(self, n: int) -> NDArray[np.uint64]:
+    def states(self, n: int) -> NDArray[np.uint64]:
         """The next `n` states."""
         states = np.empty(whole_number("n", n, 0), np.uint64)
         numbers = self.state, self.multiplier, self.increment, self.modulus
@@ -72,9 +72,9 @@ class LCG:
 
     def random(self, n: int) -> NDArray[np.float64]:
         """The next `n` states divided by the modulus, in [0, 1)."""
-        return np.minimum(self.integers(n) / float(self.modulus), 1 - 2.0**-53)
+        return np.minimum(self.states(n) / float(self.modulus), 1 - 2.0**-53)
 
-    def standard_normal(self, n: int, method: str = "box-muller") -> NDArray[np.float64]:
+    def standard_normal(self, n: int, *, method: str = "box-muller") -> NDArray[np.float64]:
         """`n` normals by "box-muller", "polar" or "inverse", with all the engine's faults.
 
         Box-Muller takes U1 and then U2, and gives the cosine and then the sine. An odd `n` wastes
@@ -84,7 +84,7 @@ class LCG:
         if method not in METHODS:
             raise ValueError(f"method must be one of {', '.join(METHODS)}, got {method!r}")
         if method == "inverse":
-            return np.asarray(ndtri(self.random(n)))
+            return np.asarray(special.ndtri(self.random(n)))
         points, done, misses = np.empty(((n + 1) // 2, 2)), 0, 0
         while done < len(points):
             u = self.random(2 * (len(points) - done)).reshape(-1, 2).T

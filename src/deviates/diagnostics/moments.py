@@ -36,7 +36,9 @@ class Moments:
         window[end : end + WIDTH] = 0.0
         if self.n < LAGS:
             self._first = np.concatenate([self._first, window[LAGS:end][: LAGS - self.n]])
-        self._sums += _sums(window, end).sum(axis=1)
+        by_lane = np.zeros((POWERS + LAGS, WIDTH))
+        _sum(window, end, by_lane)
+        self._sums += by_lane.sum(axis=1)
         window[:LAGS] = window[z.size : end]
         self.n += z.size
 
@@ -107,9 +109,6 @@ def _accumulate(window: Memory, start: Lanes, sums: Memory) -> None:
 
 
 @njit(nogil=True, fastmath=False)
-def _sums(window: NDArray[np.float64], end: int) -> NDArray[np.float64]:
-    """Each sum, in one part for each lane."""
-    sums = np.zeros((POWERS + LAGS, WIDTH))
+def _sum(window: NDArray[np.float64], end: int, sums: NDArray[np.float64]) -> None:
     for start in range(LAGS, end, WIDTH):
         _accumulate(window, start, sums)
-    return sums

@@ -7,7 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from deviates.diagnostics.histogram import TILE
-from deviates.diagnostics.significance import Finding, goodness_of_fit, worst_of
+from deviates.diagnostics.significance import LEAST_EXPECTED, Finding, goodness_of_fit, worst_of
 
 # Rings are steps of the squared radius, out to a radius of 8.
 RINGS_PER_UNIT = 32
@@ -29,7 +29,7 @@ class Pairs:
         self.tail = np.zeros((BANDS, SECTORS), np.int64)
 
     def add(self, z: NDArray[np.float64]) -> None:
-        _count(z, self.rings, self.sectors, self.tail)
+        _count(z, self.rings, self.sectors, self.tail, *np.empty((2, TILE), np.uint32))
 
     def findings(self) -> dict[str, Finding]:
         outside = np.exp(-np.arange(RINGS) / (2 * RINGS_PER_UNIT))
@@ -38,6 +38,8 @@ class Pairs:
         # A fault may begin at any depth, and the many points just inside would drown it.
         for band in range(BANDS):
             first = TAIL + band * RINGS_PER_BAND
+            if self.rings[first:].sum() < 2 * LEAST_EXPECTED:
+                break
             note = f"radius above {math.sqrt(first / RINGS_PER_UNIT):.2f}"
             radius = goodness_of_fit(self.rings[first:], ring_mass[first:])
             angle = goodness_of_fit(self.tail[band:].sum(axis=0), sector_mass)
@@ -63,17 +65,19 @@ def _count(
     rings: NDArray[np.int64],
     sectors: NDArray[np.int64],
     tail: NDArray[np.int64],
+    ring: NDArray[np.uint32],
+    sector: NDArray[np.uint32],
 ) -> None:
-    ring, sector = np.empty(TILE, np.uint32), np.empty(TILE, np.uint32)
     for start in range(0, z.size, 2 * TILE):
         tile = z[start : start + 2 * TILE]
         for i in range(tile.size // 2):
             x, y = tile[2 * i], tile[2 * i + 1]
-            ring[i] = np.int32(min((x * x + y * y) * RINGS_PER_UNIT, RINGS - 1.0))
+            square = (x * x + y * y) * RINGS_PER_UNIT
+            ring[i] = np.int32(square if square < RINGS else RINGS - 1.0)
             height = y / (abs(x) + abs(y))
             height = height if abs(height) <= 1.0 else 0.0  # The origin gives NaN.
-            turn = 1.0 + height if x >= 0.0 else 3.0 - height
-            sector[i] = np.int32(min(turn * (SECTORS / 4), SECTORS - 1.0))
+            turn = (1.0 + height if x >= 0.0 else 3.0 - height) * (SECTORS / 4)
+            sector[i] = np.int32(turn if turn < SECTORS else SECTORS - 1.0)
         for i in range(tile.size // 2):
             rings[ring[i]] += 1
             sectors[sector[i]] += 1

@@ -5,10 +5,11 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
 
 from deviates.diagnostics.histogram import REACH
-from deviates.special import ndtr, ndtri
 
 # Longer steps than this, in standard deviations, would excuse values that are nothing like normal.
 COARSEST = 0.5
@@ -86,9 +87,7 @@ def of_text(values: NDArray[Any], loc: float, scale: float) -> Precision:
     values = values[np.isfinite(values)][:WITNESSES].astype(np.float64)
     if not values.size:
         return FINEST
-    written = [Decimal(repr(x)).normalize().as_tuple() for x in values.tolist()]
-    digits = max(len(x.digits) for x in written)
-    decimals = max(0, *(-int(x.exponent) for x in written))
+    digits, decimals = _most_digits(values)
     # If the largest value has every decimal, so will any larger ones that come later.
     # A sample that only just reaches 10.0 shows nothing about the digits from there on.
     largest = Decimal(float(np.abs(values).max()) * (1 - 1e-12))
@@ -103,8 +102,15 @@ def of_text(values: NDArray[Any], loc: float, scale: float) -> Precision:
             narrow = values.astype(dtype)
         if np.unique(narrow).size < np.unique(values).size:
             return False
-        is_near = (np.abs(values - narrow) <= text.step(np.abs(values)) / 1.99).all()
-        return bool(is_near or (narrow.astype(str).astype(np.float64) == values).all())
+        if (np.abs(values - narrow) <= text.step(np.abs(values)) / 1.99).all():
+            return True
+        # Many writers widen float16 to float32 first.
+        return any(
+            all(
+                float(str(x)) == value for x, value in zip(narrow.astype(kind), values, strict=True)
+            )
+            for kind in (np.float32, dtype)
+        )
 
     # Any number of under 4 digits looks like a float16.
     for dtype in (np.float16, np.float32) if digits >= 4 else (np.float32,):
@@ -112,3 +118,14 @@ def of_text(values: NDArray[Any], loc: float, scale: float) -> Precision:
         if is_printed(dtype) and not narrow.is_too_coarse(loc, scale):
             return narrow
     return text
+
+
+def _most_digits(values: NDArray[np.float64]) -> tuple[int, int]:
+    """The most significant digits, and decimal places, in the shortest texts of the values."""
+    texts = np.array(orjson.dumps(np.abs(values).tolist())[1:-1].split(b","))
+    mantissa, _, exponent = np.strings.partition(texts, b"e")
+    whole, _, fraction = np.strings.partition(mantissa, b".")
+    digits = np.strings.str_len(np.strings.strip(whole + fraction, b"0"))
+    decimals = np.strings.str_len(np.strings.rstrip(fraction, b"0"))
+    decimals[exponent != b""] -= exponent[exponent != b""].astype(int)
+    return max(int(digits.max()), 1), max(int(decimals.max()), 0)

@@ -15,7 +15,6 @@ from deviates._extras import require
 
 require("matplotlib", extra="plot")
 
-from deviates.diagnostics import Histogram
 from deviates.plots._binomial import binomial
 from deviates.plots._density import density
 from deviates.plots._gaussian2d import gaussian2d
@@ -25,7 +24,6 @@ from deviates.plots._sample import histogram, qq, summary, tails
 from deviates.plots._transform import transform
 
 __all__ = [
-    "Histogram",
     "binomial",
     "density",
     "gaussian2d",

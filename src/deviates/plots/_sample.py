@@ -20,19 +20,27 @@ Values: TypeAlias = Source | Histogram | Report
 DOTS = 2000
 
 
-def histogram(values: Values, n: float | None = None, *, ax: Axes | None = None) -> Figure:
-    """The histogram of `values`, with the normal density and the band of sampling noise.
+def histogram(
+    source: Values,
+    n: float | None = None,
+    *,
+    loc: float = 0.0,
+    scale: float = 1.0,
+    ax: Axes | None = None,
+) -> Figure:
+    """The histogram of the values, with the normal density and the band of sampling noise.
 
     Parameters
     ----------
-    values : array, generator, callable, Histogram or Report
-        Any source that `deviates.diagnostics.check` takes, or what was gathered from one. For a
-        law other than the standard normal, pass `Histogram(loc, scale).add(values)`.
+    source : array, generator, callable, Histogram or Report
+        Any source that `deviates.diagnostics.check` takes, or what was gathered from one.
     n : int, optional
         How many values to take from a source. By default all, or 1e8 if it has no end.
+    loc, scale : float
+        The mean and standard deviation that the values should have.
     ax : Axes, optional
     """
-    binned = _binned(values, n)
+    binned = _binned(source, n, loc, scale)
     figure, ax = _style.panel(ax)
     # Scott's rule, to the nearest power of two.
     merged = 2 ** round(math.log2(np.clip(3.5 * binned.n ** (-1 / 3), 1 / 16, 1) * PER_SIGMA))
@@ -47,9 +55,16 @@ def histogram(values: Values, n: float | None = None, *, ax: Axes | None = None)
     return figure
 
 
-def qq(values: Values, n: float | None = None, *, ax: Axes | None = None) -> Figure:
-    """The quantiles of `values` against the normal's. The arguments are those of `histogram`."""
-    binned = _binned(values, n)
+def qq(
+    source: Values,
+    n: float | None = None,
+    *,
+    loc: float = 0.0,
+    scale: float = 1.0,
+    ax: Axes | None = None,
+) -> Figure:
+    """The quantiles of the values against the normal's. The arguments are those of `histogram`."""
+    binned = _binned(source, n, loc, scale)
     figure, ax = _style.panel(ax)
     total = binned.n
     spaced = special.ndtr(np.linspace(1, -1, DOTS) * special.ndtri(0.5 / total))
@@ -70,9 +85,16 @@ def qq(values: Values, n: float | None = None, *, ax: Axes | None = None) -> Fig
     return figure
 
 
-def tails(values: Values, n: float | None = None, *, ax: Axes | None = None) -> Figure:
-    """The share of `values` in each tail, on a log scale. Arguments are as for `histogram`."""
-    binned = _binned(values, n)
+def tails(
+    source: Values,
+    n: float | None = None,
+    *,
+    loc: float = 0.0,
+    scale: float = 1.0,
+    ax: Axes | None = None,
+) -> Figure:
+    """The share of the values in each tail, on a log scale. Arguments are as for `histogram`."""
+    binned = _binned(source, n, loc, scale)
     figure, ax = _style.panel(ax)
     total, middle = binned.n, BINS // 2
     floor = 0.3 / total
@@ -93,9 +115,11 @@ def tails(values: Values, n: float | None = None, *, ax: Axes | None = None) -> 
     return figure
 
 
-def summary(values: Values, n: float | None = None) -> Figure:
-    """`histogram`, `qq` and `tails` side by side, under the verdict if `values` is a Report."""
-    binned = _binned(values, n)
+def summary(
+    source: Values, n: float | None = None, *, loc: float = 0.0, scale: float = 1.0
+) -> Figure:
+    """`histogram`, `qq` and `tails` side by side, under the verdict if `source` is a Report."""
+    binned = _binned(source, n, loc, scale)
     figure, axes = _style.panels(1, 3, 12.0, 4.0)
     for draw, ax, title in zip(
         (histogram, qq, tails), axes, ("Density", "Quantiles", "Tails"), strict=True
@@ -103,19 +127,22 @@ def summary(values: Values, n: float | None = None) -> Figure:
         draw(binned, ax=ax)
         ax.set_title(title)
     heading = _title(binned)
-    if isinstance(values, Report):
-        heading += ": passed" if values.passed else f": failed {len(values.failures)} of the tests"
-        heading += f" ({len(values.skipped)} skipped for want of values)" if values.skipped else ""
+    if isinstance(source, Report):
+        heading += ": passed" if source.passed else f": failed {len(source.failures)} of the tests"
+        heading += f" ({len(source.skipped)} skipped for want of values)" if source.skipped else ""
     figure.suptitle(heading)
     return figure
 
 
-def _binned(values: Values, n: float | None) -> Histogram:
-    if not isinstance(values, Histogram | Report):
-        values = Histogram().add(values, n)
-    elif n is not None:
-        raise ValueError(f"n={n} cannot apply to values that are already binned; omit it")
-    binned = values.histogram if isinstance(values, Report) else values
+def _binned(source: Values, n: float | None, loc: float, scale: float) -> Histogram:
+    if not isinstance(source, Histogram | Report):
+        source = Histogram(loc, scale).add(source, n)
+    elif (n, loc, scale) != (None, 0, 1):
+        raise ValueError(
+            f"n={n}, loc={loc} and scale={scale} cannot apply to values that are already binned; "
+            "omit them"
+        )
+    binned = source.histogram if isinstance(source, Report) else source
     if not binned.n:
         raise ValueError("there are no finite values to draw")
     return binned

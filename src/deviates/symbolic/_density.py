@@ -9,6 +9,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike
 
+from deviates._scalars import magnitude
 from deviates.symbolic._algebra import OPAQUE
 from deviates.symbolic._cells import Bound, Cell, Trial
 from deviates.symbolic._deadline import Deadline, within
@@ -70,8 +71,7 @@ def transform(
     >>> d([0.5, 2]).round(4)
     array([0.6931, 0.    ])
     """
-    if not 0 <= time_limit < math.inf:
-        raise ValueError(f"time_limit must be 0 or more seconds, and finite, got {time_limit}")
+    time_limit = magnitude("time_limit", time_limit, zero=True)
     return _derived(lambda: read_problem(outputs, density, support, variables), time_limit)
 
 
