@@ -17,11 +17,10 @@ from deviates._lanes import Lanes, Memory, compiled, interleave, lane_numbers, m
 from deviates._lanes.memory import lookup
 from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, scratch
 from deviates._linalg.covariance import real_array
-from deviates._noise import PointSequence, Source
+from deviates._noise import Source, for_unbounded
 from deviates._stream.counters import derive
 from deviates._stream.families import Family
 from deviates.processes._arguments import number
-from deviates.random import default_rng
 from deviates.random._arguments import Size, as_shape
 
 # The straight line to the end of the path, and 63 levels of bisection.
@@ -59,12 +58,8 @@ class BrownianPath:
             raise ValueError(f"t1 must be above t0 by a finite amount, got t0={t0} and t1={t1}")
         self._shape = () if shape is None else as_shape(shape)
         self._size = math.prod(self._shape)
-        if isinstance(rng, PointSequence):
-            raise TypeError(
-                "BrownianPath has no fixed count of noises, so rng cannot be a Sobol sequence; "
-                "pass a generator, or use brownian(..., construction='bridge')"
-            )
-        self._name = new_cursor(default_rng(rng)._take_stream(Family.SIMULATION))
+        otherwise = ", or use brownian(..., construction='bridge')"
+        self._name = new_cursor(for_unbounded(rng, "BrownianPath", otherwise))
 
     def __call__(self, t: ArrayLike) -> Any:
         """W(t), with the axes of `t` and then those of `shape`. A float if there are none."""

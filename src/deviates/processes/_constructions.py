@@ -6,17 +6,24 @@ any simulation can put one in front of its steps. What changes is that the first
 of a path's variance, and those are the coordinates in which Sobol points are most even.
 """
 
+import math
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
+from numba import types
 
+from deviates._fill.kernels import FEW, entry_point
+from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, scratch
 from deviates._linalg.covariance import Floats
 from deviates._linalg.product import Product
 
 # The principal components are a dense matrix, and finding them takes 2.4 GB at this size.
 MOST_PCA_STEPS = 10_000
+# Stretches whose rotations are held at once.
+_BLOCK = 256
+_FLOATS, _INDICES, _COUNT = ArrayData(types.float64), ArrayData(types.intp), types.intp
 
 
 class Construction:
@@ -48,38 +55,68 @@ class _Bridge(Construction):
     sequential = False
 
     def __init__(self, dt: Floats) -> None:
-        # Stretches [start, end) of steps, level by level, and within a level from left to right.
-        levels, lengths = [], []
-        start, end = np.array([0]), np.array([len(dt)])
-        while len(start):
-            middle = (start + end) // 2
-            bounds = np.column_stack((start, middle, end))
-            levels.append(bounds[:, :2])
-            # Summed afresh, because a difference of times has no digits left for a tiny step.
-            lengths.append(np.add.reduceat(np.append(dt, 0), bounds.ravel()).reshape(-1, 3)[:, :2])
-            start, end = bounds[:, :2].ravel(), bounds[:, 1:].ravel()
-            start, end = start[end - start > 1], end[end - start > 1]
-        self._halves = np.concatenate(levels).astype(np.uint64)
-        shares = np.concatenate(lengths)
-        self._turns = np.sqrt(shares / shares.sum(axis=1, keepdims=True))
+        self._bounds, padded = np.empty(3 * (len(dt) - 1), np.intp), np.zeros(len(dt) + 1)
+        _planner()(self._bounds, len(dt))
+        padded[:-1] = dt
+        # Summed afresh, because a difference of times has no digits left for a tiny step.
+        self._lengths = np.add.reduceat(padded, self._bounds)
 
     def steps(self, z: Floats) -> Floats:
-        steps = np.empty_like(z)
-        _bisect(z, self._halves, self._turns, steps)
+        steps = np.empty(z.shape)
+        _bisector()(z, *z.shape, self._bounds, self._lengths, steps)
         return steps
 
 
-@njit(nogil=True, fastmath=False)
-def _bisect(z: Floats, halves: NDArray[Any], turns: Floats, steps: Floats) -> None:
+@cache
+def _planner() -> Callable[..., None]:
+    """The start, middle and end of each stretch of steps, level by level and from left to right."""
+
+    def plan(bounds: Any, steps: int) -> None:
+        bounds[0], bounds[2], free = 0, steps, 3
+        for at in range(0, 3 * (steps - 1), 3):
+            bounds[at + 1] = (bounds[at] + bounds[at + 2]) // 2
+            for half in range(at, at + 2):
+                if bounds[half + 1] - bounds[half] > 1:
+                    bounds[free], bounds[free + 2] = bounds[half], bounds[half + 1]
+                    free += 3
+
+    kernel: Callable[..., None] = entry_point(plan, _INDICES, _COUNT)
+    return kernel
+
+
+@cache
+def _bisector() -> Callable[..., None]:
     """Turn a stretch's standardised increment, kept at its first step, into its two halves'."""
-    for path in range(z.shape[0]):
-        for component in range(z.shape[2]):
-            noise, out = z[path, :, component], steps[path, :, component]
-            out[0] = noise[0]
-            for k in range(len(halves)):
-                left, right, cosine, sine = halves[k, 0], halves[k, 1], turns[k, 0], turns[k, 1]
-                whole, fresh = out[left], noise[k + 1]
-                out[left], out[right] = cosine * whole + sine * fresh, sine * whole - cosine * fresh
+    new_block = scratch(types.float64, _BLOCK)
+
+    def bisect(
+        z: Any, paths: int, steps: int, components: int, bounds: Any, lengths: Any, out: Any
+    ) -> None:
+        row, cosines, sines = steps * components, new_block(), new_block()
+        token = release_gil(paths * row > FEW)
+        for j in range(components):
+            for at in range(j, paths * row, row):
+                out[at] = z[at]
+        for base in range(0, steps - 1, _BLOCK):
+            stretches = range(base, min(base + _BLOCK, steps - 1))
+            for i, k in enumerate(stretches):
+                before, after = lengths[3 * k], lengths[3 * k + 1]
+                cosines[i] = math.sqrt(before / (before + after))
+                sines[i] = math.sqrt(after / (before + after))
+            for p in range(paths):
+                for at in range(p * row, p * row + components):
+                    for i, k in enumerate(stretches):
+                        left = at + bounds[3 * k] * components
+                        right = at + bounds[3 * k + 1] * components
+                        whole, fresh = out[left], z[at + (k + 1) * components]
+                        out[left] = cosines[i] * whole + sines[i] * fresh
+                        out[right] = sines[i] * whole - cosines[i] * fresh
+        retake_gil(token)
+
+    kernel: Callable[..., None] = entry_point(
+        bisect, _FLOATS, _COUNT, _COUNT, _COUNT, _INDICES, _FLOATS, _FLOATS
+    )
+    return kernel
 
 
 class _PrincipalComponents(Construction):

@@ -1,20 +1,32 @@
 """Diffusions whose law on any grid of times is known, and so is sampled with no stepping error."""
 
 import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numpy.typing import ArrayLike
 
-from deviates._lanes import compiled
+from deviates._fill.kernels import FEW, entry_point
+from deviates._lanes import Lanes, Memory, compiled
+from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, scratch
 from deviates._linalg.covariance import Floats
-from deviates._math import exp
+from deviates._math.exp import exp
 from deviates._noise import Source
 from deviates._scalars import whole_number
-from deviates.processes._arguments import correlation_factor, number, numbers, one_factor, time_grid
-from deviates.processes._walk import walk
+from deviates.processes._arguments import (
+    correlation_factor,
+    number,
+    numbers,
+    one_factor,
+    starts,
+    time_grid,
+)
+from deviates.processes._walk import BLOCK, LANES, walk
 
-_exp, _expm1 = (compiled(types.float64)(function) for function in (exp.exp, exp.expm1))
+_FLOATS, _COUNT, _REAL = ArrayData(types.float64), types.int64, types.float64
 
 
 def brownian(
@@ -90,19 +102,19 @@ def geometric_brownian(
     grid, count = time_grid(times), whole_number("paths", paths)
     lower = None if corr is None else correlation_factor(corr)
     shape = () if lower is None else (len(lower),)
-    starts = numbers("x0", x0, (count, *shape)).reshape(count, math.prod(shape))
-    sigma = numbers("volatility", volatility, shape, least=0).flatten()
-    growth = numbers("drift", drift, shape).flatten() - 0.5 * sigma * sigma
+    initial, stride = starts(x0, count, shape)
+    mu, sigma = numbers("drift", drift, shape), numbers("volatility", volatility, shape, 0)
 
-    def finish(w: Floats, rows: slice) -> None:
-        if not _exponentiate(w, grid, starts[rows].copy(), growth, sigma):
-            path, k, _ = np.argwhere(~np.isfinite(w))[0]
+    def finish(w: Floats, first: int) -> None:
+        sizes = len(w), len(grid), mu.size
+        if not _exponentiator()(w, *sizes, grid, initial, first, stride, mu, sigma):
+            path, k = np.argwhere(~np.isfinite(w))[0, :2]
             raise ValueError(
-                f"path {rows.start + path} overflows at t={grid[k]}; give times, drift and "
+                f"path {first + path} overflows at t={grid[k]}; give times, drift and "
                 "volatility in one unit of time, and 5% as 0.05"
             )
 
-    return walk(grid, count, rng, construction, lower, finish=finish)
+    return walk(grid, count, rng, construction, lower, finish)
 
 
 def ornstein_uhlenbeck(
@@ -136,59 +148,90 @@ def ornstein_uhlenbeck(
     (array([5., 3.]), array([0., 1.]))
     """
     grid, count = time_grid(times), whole_number("paths", paths)
-    starts, level = numbers("x0", x0, (count,)), number("mean", mean)
-    speed, sigma = number("rate", rate, least=0), number("volatility", volatility, least=0)
-    remaining = _relaxation(grid, speed, sigma)[0]
+    (initial, stride), level = starts(x0, count, ()), number("mean", mean)
+    speed, sigma = number("rate", rate, 0), number("volatility", volatility, 0)
 
-    def finish(y: Floats, rows: slice) -> None:
-        _add_means(y.reshape(y.shape[:2]), remaining, starts[rows].copy(), level)
+    def finish(y: Floats, first: int) -> None:
+        _mean_adder()(y, len(y), len(grid), grid, initial, first, stride, speed, level)
 
-    return walk(
-        grid, count, rng, construction, None, lambda dt: _relaxation(dt, speed, sigma), finish
-    )
+    return walk(grid, count, rng, construction, None, finish, speed, sigma)
 
 
-@njit(nogil=True, fastmath=False)
-def _exponentiate(w: Floats, times: Floats, starts: Floats, growth: Floats, sigma: Floats) -> bool:
+@compiled()
+def _store_exp(out: Memory, at: Lanes, factor: Lanes, x: Memory, i: Lanes, count: Lanes) -> None:
+    out.store(at, exp(factor * x.load(i, LANES, count)), count)
+
+
+@cache
+def _exponentiator() -> Callable[..., bool]:
     """Turn Brownian paths into geometric ones, and say whether all are finite."""
-    paths, length, components = w.shape
-    flat = w.reshape(paths, length * components)
-    for p in range(paths):
-        row = flat[p]
-        if components == 1:  # Written apart, since only this loop can be vectorised whole.
-            x0, slope, spread = starts[p, 0], growth[0], sigma[0]
-            for k in range(length):
-                row[k] = x0 * _exp(slope * times[k] + spread * row[k])
-            continue
-        for k in range(length):
+
+    def exponentiate(
+        w: Any,
+        paths: int,
+        length: int,
+        components: int,
+        times: Any,
+        x0: Any,
+        first: int,
+        stride: int,
+        drift: Any,
+        volatility: Any,
+    ) -> bool:
+        size, finite = paths * length * components, True
+        token = release_gil(size > FEW)
+        for p in range(paths):
             for j in range(components):
-                w[p, k, j] = growth[j] * times[k] + sigma[j] * w[p, k, j]
-        for i in range(len(row)):
-            row[i] = _exp(row[i])
-        for k in range(length):
+                at, sigma = p * length * components + j, volatility[j]
+                growth = drift[j] - 0.5 * sigma * sigma
+                for k in range(length):
+                    w[at + k * components] = growth * times[k] + sigma * w[at + k * components]
+        for i in range(0, size, LANES):
+            _store_exp(w, i, 1.0, w, i, size)
+        for p in range(paths):
             for j in range(components):
-                w[p, k, j] *= starts[p, j]
-    finite, values = True, w.reshape(w.size)
-    for i in range(len(values)):
-        finite &= abs(values[i]) < math.inf
-    return finite
+                at, start = p * length * components + j, x0[(first + p) * stride + j]
+                for k in range(length):
+                    w[at + k * components] *= start
+                    finite &= abs(w[at + k * components]) < math.inf
+        retake_gil(token)
+        return finite
+
+    sizes, initial = (_COUNT,) * 3, (_FLOATS, _COUNT, _COUNT)
+    kernel: Callable[..., bool] = entry_point(
+        exponentiate, _FLOATS, *sizes, _FLOATS, *initial, _FLOATS, _FLOATS
+    )
+    return kernel
 
 
-@njit(nogil=True, fastmath=False, error_model="numpy")
-def _relaxation(dt: Floats, rate: float, volatility: float) -> tuple[Floats, Floats]:
-    """For each lapse of time, the share of X - mean that is left, and the deviation added."""
-    decay, scale = np.empty(len(dt)), np.empty(len(dt))
-    for k in range(len(dt)):
-        exponent = rate * dt[k]
-        decay[k] = _exp(-exponent)
-        variance = -_expm1(-2 * exponent) / (2 * rate) if exponent > 1e-17 else dt[k]
-        scale[k] = volatility * math.sqrt(variance)
-    return decay, scale
+@cache
+def _mean_adder() -> Callable[..., None]:
+    """Add to each path its expectation, which goes from x0 towards the mean."""
+    new_block = scratch(types.float64, BLOCK)
 
+    def add_means(
+        y: Any,
+        paths: int,
+        length: int,
+        times: Any,
+        x0: Any,
+        first: int,
+        stride: int,
+        rate: float,
+        mean: float,
+    ) -> None:
+        token, remaining = release_gil(paths * length > FEW), new_block()
+        for base in range(0, length, BLOCK):
+            steps = min(BLOCK, length - base)
+            for k in range(0, steps, LANES):
+                _store_exp(remaining, k, -rate, times, base + k, length)
+            for p in range(paths):
+                at, start = p * length + base, x0[(first + p) * stride]
+                for k in range(steps):
+                    y[at + k] += remaining[k] * start + (1 - remaining[k]) * mean
+        retake_gil(token)
 
-@njit(nogil=True, fastmath=False)
-def _add_means(y: Floats, remaining: Floats, starts: Floats, mean: float) -> None:
-    for p in range(len(y)):
-        row, x0 = y[p], starts[p]
-        for k in range(len(row)):
-            row[k] += remaining[k] * x0 + (1 - remaining[k]) * mean
+    kernel: Callable[..., None] = entry_point(
+        add_means, _FLOATS, _COUNT, _COUNT, _FLOATS, _FLOATS, _COUNT, _COUNT, _REAL, _REAL
+    )
+    return kernel

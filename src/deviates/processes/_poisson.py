@@ -1,27 +1,27 @@
 """The Poisson process: sums of exponential waits, thinned if the rate varies."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import types
 
-from deviates._fill.arrays import fill
-from deviates._fill.kernels import new_cursor
+from deviates._fill.kernels import FEW, array_kernel, entry_point, new_cursor
 from deviates._fill.laws import RANDOM, STANDARD_EXPONENTIAL
+from deviates._fill.runs import filler
+from deviates._lanes.runtime import ArrayData, release_gil, retake_gil
 from deviates._linalg.covariance import Floats, real_array
-from deviates._noise import PointSequence, Source
-from deviates._stream.counters import Stream
-from deviates._stream.families import Family
+from deviates._noise import Source, for_unbounded
 from deviates.processes._arguments import number
-from deviates.random import default_rng
 
 # Events expected before thinning. Their times would fill 80 GB.
 MOST_EVENTS = 1e10
 _PIECE = 1 << 15
 # Times at which a varying rate is checked first, since too low a bound may leave few others.
 _PROBES = (np.arange(256) + 0.5) / 256
+_FLOATS, _COUNT, _REAL = ArrayData(types.float64), types.int64, types.float64
 
 
 def poisson(
@@ -54,10 +54,10 @@ def poisson(
     >>> bool(events.min() > 9)
     True
     """
-    end = number("duration", duration, least=0)
-    bound = math.inf if max_rate is None else number("max_rate", max_rate, least=0)
+    end = number("duration", duration, 0)
+    bound = math.inf if max_rate is None else number("max_rate", max_rate, 0)
     if not callable(rate):
-        if (constant := number("rate", rate, least=0)) > bound:
+        if (constant := number("rate", rate, 0)) > bound:
             raise ValueError(f"rate={constant} is above max_rate={bound}; omit max_rate")
         bound = constant
     elif max_rate is None:
@@ -69,47 +69,67 @@ def poisson(
             f"a rate of {bound:g} for duration={end:g} means {expected:.3g} events, and the "
             f"limit is {MOST_EVENTS:g}; draw a shorter duration at a time"
         )
-    if isinstance(rng, PointSequence):
-        raise TypeError(
-            "a Poisson process has no fixed count of noises, so rng cannot be a Sobol sequence; "
-            "pass a generator"
-        )
     ample = int(expected + 4 * math.sqrt(expected)) + 8
-    events, count = np.empty(0 if callable(rate) else ample), 0
-    stream = default_rng(rng)._take_stream(Family.SIMULATION)
+    piece = ample if ample < _PIECE else _PIECE
+    events = np.empty(piece if callable(rate) else ample + -ample % piece)
+    stream = for_unbounded(rng, "a Poisson process")
 
-    lots = new_cursor(stream)
-    for times in _arrivals(stream, bound, end, min(ample, _PIECE)):
-        if callable(rate):
-            fill(RANDOM, lots, uniforms := np.empty(len(times)))
-            times = times[uniforms * bound < _rates(rate, times, bound)]
-        if count + len(times) > len(events):
-            events.resize(count + len(times) + min(count, 32 * _PIECE), refcheck=False)
-        events[count : count + len(times)] = times
-        count += len(times)
+    count, position, clock, arrived = 0, 0, 0.0, piece
+    while arrived == piece:
+        if count + piece > len(events):
+            events.resize(count + piece + min(count, 32 * _PIECE), refcheck=False)
+        times = events[count:] if count else events
+        arrived, clock = _arrivals()(stream, position, clock, bound, end, times, piece)
+        if arrived and callable(rate):
+            lots, rates = np.empty(arrived), _rates(rate, times[:arrived], bound)
+            array_kernel(RANDOM, False)(new_cursor(stream, position), lots, arrived, ())
+            count += _thinner()(times, arrived, lots, bound, rates)
+        else:
+            count += arrived
+        position += piece
     events.resize(count, refcheck=False)
     return events
 
 
-def _arrivals(stream: Stream, rate: float, end: float, piece: int) -> Iterator[Floats]:
-    """The times before `end` at a constant rate, in pieces that are not empty and share memory."""
-    cursor, times, clock, count = new_cursor(stream), np.empty(piece), 0.0, piece
-    while count == piece:
-        fill(STANDARD_EXPONENTIAL, cursor, times)
-        clock = _sum_waits(times, clock, rate)
-        if count := int(times.searchsorted(end)):
-            yield times[:count]
+@cache
+def _arrivals() -> Callable[..., tuple[int, float]]:
+    """Write `count` more times. Give how many are before `end`, and the sum of waits of mean 1."""
+    fill = filler(STANDARD_EXPONENTIAL, False)
+
+    def arrive(
+        stream: Any, position: int, clock: float, rate: float, end: float, times: Any, count: int
+    ) -> tuple[int, float]:
+        token, inside = release_gil(count > FEW), 0
+        fill(stream, position, times, count, ())
+        for i in range(count):
+            clock += times[i]
+            times[i] = clock
+        for i in range(count):
+            times[i] /= abs(rate)
+            inside += times[i] < end
+        retake_gil(token)
+        return inside, clock
+
+    stream = types.UniTuple(types.uint64, 2)
+    kernel: Callable[..., tuple[int, float]] = entry_point(
+        arrive, stream, _COUNT, _REAL, _REAL, _REAL, _FLOATS, _COUNT
+    )
+    return kernel
 
 
-@njit(nogil=True, fastmath=False, error_model="numpy")
-def _sum_waits(waits: Floats, clock: float, rate: float) -> float:
-    """Turn waits of mean 1 into times. The clock counts such waits, and is returned."""
-    for i in range(len(waits)):
-        clock += waits[i]
-        waits[i] = clock
-    for i in range(len(waits)):
-        waits[i] /= abs(rate)
-    return clock
+@cache
+def _thinner() -> Callable[..., int]:
+    """Move the times that are kept to the front, with no branch to mispredict, and count them."""
+
+    def thin(times: Any, count: int, lots: Any, bound: float, rates: Any) -> int:
+        kept = 0
+        for i in range(count):
+            times[kept] = times[i]
+            kept += lots[i] * bound < rates[i]
+        return kept
+
+    kernel: Callable[..., int] = entry_point(thin, _FLOATS, _COUNT, _FLOATS, _REAL, _FLOATS)
+    return kernel
 
 
 def _rates(rate: Callable[[Any], Any], times: Floats, bound: float) -> Floats:
@@ -120,14 +140,13 @@ def _rates(rate: Callable[[Any], Any], times: Floats, bound: float) -> Floats:
         values = None
     if np.shape(values) != times.shape:
         values = [rate(t) for t in times.tolist()]
-    rates = real_array("rate(t)", values).astype(np.float64, copy=False)
+    rates = np.ascontiguousarray(real_array("rate(t)", values), np.float64)
     if rates.shape != times.shape:
         raise ValueError(f"rate(t) must be one number for each time, got shape {rates.shape[1:]}")
-    if not (valid := rates >= 0).all():
-        i = valid.argmin()
+    if not rates.item(i := rates.argmin()) >= 0:  # A NaN counts as the least.
         raise ValueError(f"rate(t) must be 0 or more, got {rates[i]} at t={times[i]}")
     # The slack forgives a peak and a bound that were rounded differently.
-    if rates[i := rates.argmax()] > bound * (1 + 1e-12):
+    if rates.item(i := rates.argmax()) > bound * (1 + 1e-12):
         raise ValueError(
             f"rate(t) is {rates[i]} at t={times[i]}, above max_rate={bound}; raise max_rate"
         )
