@@ -60,7 +60,9 @@ def print_errors():
     print("| Integrand | d | Inversion | Box-Muller | Ratio |\n|---|--:|--:|--:|--:|")
     for name, d, f, exact in INTEGRANDS:
         inverse, paired = (
-            rmse((f(sobol(d, s).standard_normal(POINTS, method)).mean() for s in SEEDS), exact)
+            rmse(
+                (f(sobol(d, s).standard_normal(POINTS, method=method)).mean() for s in SEEDS), exact
+            )
             for method in ("inverse", "box-muller")
         )
         print(f"| {name} | {d} | {inverse:.1e} | {paired:.1e} | {paired / inverse:.2f} |")

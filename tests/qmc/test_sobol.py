@@ -71,7 +71,7 @@ def test_normals_are_quantiles_of_the_middles_of_the_cells():
 
 @pytest.mark.parametrize("d", [1, 4, 5])
 def test_box_muller_pairs_the_coordinates(d):
-    u, z = Sobol(d, 1).random(999) + 2.0**-53, Sobol(d, 1).standard_normal(999, "box-muller")
+    u, z = Sobol(d, 1).random(999) + 2.0**-53, Sobol(d, 1).standard_normal(999, method="box-muller")
     pairs = np.sqrt(-2 * np.log(u[:, :-1:2])) * np.exp(2j * np.pi * u[:, 1::2])
     assert_allclose(z[:, :-1:2] + 1j * z[:, 1::2], pairs, atol=1e-14)
     assert_allclose(z[:, d - d % 2 :], special.ndtri(u[:, d - d % 2 :]), rtol=3e-15)
@@ -79,7 +79,7 @@ def test_box_muller_pairs_the_coordinates(d):
 
 @pytest.mark.parametrize("method", ["inverse", "box-muller"])
 def test_the_first_point_is_kept_and_finite(method):
-    z = Sobol(3, scramble=False).standard_normal(4, method)
+    z = Sobol(3, scramble=False).standard_normal(4, method=method)
     assert np.isfinite(z).all()
     assert z[0, 2] == pytest.approx(-8.209536151601387)
 
@@ -139,9 +139,17 @@ def test_the_sequence_ends_at_2_to_the_52():
         (lambda: Sobol(2.5), TypeError, "d must be a whole number"),
         (lambda: Sobol(2).random(-1), ValueError, "n must be at least 0"),
         (lambda: Sobol(2).random((4, 2)), TypeError, "n must be a whole number"),
-        (lambda: Sobol(2).standard_normal(4, "polar"), ValueError, "varying count of uniforms"),
-        (lambda: Sobol(2).standard_normal(4, "ziggurat"), ValueError, "varying count of uniforms"),
-        (lambda: Sobol(2).standard_normal(4, "ppf"), ValueError, "method must be"),
+        (
+            lambda: Sobol(2).standard_normal(4, method="polar"),
+            ValueError,
+            "varying count of uniforms",
+        ),
+        (
+            lambda: Sobol(2).standard_normal(4, method="ziggurat"),
+            ValueError,
+            "varying count of uniforms",
+        ),
+        (lambda: Sobol(2).standard_normal(4, method="ppf"), ValueError, "method must be"),
         (lambda: Sobol(2).split(2, 1), ValueError, "at most d=2"),
         (lambda: Sobol(2).split(), ValueError, "one or more"),
         (lambda: Sobol(2).split(0, 2), ValueError, "each width"),

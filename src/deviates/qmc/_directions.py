@@ -24,14 +24,14 @@ BITS = 52
 MOST_DIMENSIONS = 21_201
 
 
-def table(dimensions: range, rows: int, scramble: Stream | None) -> Words:
-    """The table that serves the first 2^rows points, in these dimensions.
+def table(dimensions: range, points: int, scramble: Stream | None) -> Words:
+    """The table that serves at least the first `points` points, in these dimensions.
 
     Scrambling is Matousek's (1998): each dimension's digits are multiplied by a random unit
     lower-triangular matrix, and then shifted. It depends on the stream and the dimension alone.
     """
     polynomials, initial = (part[dimensions.start : dimensions.stop] for part in _joe_kuo())
-    words = np.zeros((rows + 1, len(dimensions)), np.int64)
+    words = np.zeros((max(1, points - 1).bit_length() + 1, len(dimensions)), np.int64)
     _recur(polynomials, initial, words[1:])
     if scramble is not None:
         uniforms = np.empty((len(dimensions), BITS + 1))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, Self
 
@@ -39,7 +40,8 @@ class Sobol(PointSequence):
     d : int
         Dimensions, from 1 to 21,201.
     seed : optional
-        Whatever `default_rng` takes. A generator moves on by one position, and lends its threads.
+        What SciPy calls `rng`: whatever `default_rng` takes. A generator moves on by one
+        position, and lends its threads.
     scramble : bool
         Randomise the points by a linear scramble and a digital shift, which keeps them even and
         makes each one uniform. Without it they are those of SciPy's `Sobol(scramble=False)`.
@@ -80,7 +82,7 @@ class Sobol(PointSequence):
         """The next `n` points, of shape (n, d): multiples of 2^-52 in [0, 1)."""
         return self._draw(n, Points.corners)
 
-    def standard_normal(self, n: int, method: str = "inverse") -> Floats:
+    def standard_normal(self, n: int, *, method: str = "inverse") -> Floats:
         """The next `n` points as standard normals, of shape (n, d).
 
         Each coordinate is moved to the middle of its cell of 2^-52, so even a 0 is finite.
@@ -122,17 +124,12 @@ class Sobol(PointSequence):
         return f"<Sobol with d={self.d}, scramble={bool(self._stream)}, position={self._position}>"
 
     def _draw(self, n: int, write: Callable[[Points, int, Floats], None]) -> Floats:
-        result = np.empty((self._fitting(counted("n", n, 0, POINTS)), self.d))
-        points, step = self._advance(len(result)), max(8, _TILE // self.d)
-        if len(result) <= step:
-            write(points, 0, result)
-            return result
-
-        def work(numbers: Iterator[int]) -> None:
-            for first in (step * number for number in numbers):
-                write(points, first, result[first : first + step])
-
-        share(work, -(-len(result) // step), self._threads)
+        n, d = self._fitting(whole_number("n", n)), len(self._dimensions)
+        result = np.empty((n, d))
+        if n * d <= _TILE:
+            write(self._advance(n), 0, result)
+        else:
+            _write_tiles(partial(write, self._advance(n)), result, self._threads)
         return result
 
     def _reserve(self, rows: int, replicates: int | None = None) -> list[Noise]:
@@ -147,7 +144,7 @@ class Sobol(PointSequence):
         start = self._advance(self._fitting(rows)).start
         for number in range(count):
             scramble = derive(stream, Family.SUBSTREAM, number)
-            words = table(self._dimensions, _rows_for(start + rows), scramble)
+            words = table(self._dimensions, start + rows, scramble)
             yield Points(self.d, self._threads, words, start)
 
     def _fitting(self, n: int) -> int:
@@ -161,10 +158,9 @@ class Sobol(PointSequence):
     def _advance(self, n: int) -> Points:
         start = self._position
         self._position, self._used = start + n, self._used or n > 0
-        words, rows = self._table, _rows_for(start + n)
-        if words is None or len(words) <= rows:
-            words = self._table = table(self._dimensions, rows, self._stream)
-        return Points(self.d, self._threads, words, start)
+        if (words := self._table) is None or start + n > 1 << len(words) - 1:
+            words = self._table = table(self._dimensions, start + n, self._stream)
+        return Points(len(self._dimensions), self._threads, words, start)
 
     def _require_unused(self) -> None:
         if self._used:
@@ -176,8 +172,14 @@ class Sobol(PointSequence):
             )
 
 
-def _rows_for(points: int) -> int:
-    return max(1, (points - 1).bit_length())
+def _write_tiles(write: Callable[[int, Floats], None], out: Floats, threads: int | None) -> None:
+    step = max(8, _TILE // out.shape[1])
+
+    def work(numbers: Iterator[int]) -> None:
+        for first in (step * number for number in numbers):
+            write(first, out[first : first + step])
+
+    share(work, -(-len(out) // step), threads)
 
 
 def counted(name: str, value: int, least: int, most: int) -> int:
