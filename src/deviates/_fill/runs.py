@@ -1,5 +1,9 @@
-"""Compiled loops that fill a run of consecutive positions, many blocks at a time."""
+"""Compiled loops that fill a run of consecutive positions, many blocks at a time.
 
+`first` is a group's first block, and `offset` is where its first value goes in `out`.
+"""
+
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -8,14 +12,17 @@ from numba import types
 from deviates._fill.groups import Parameters, Stream, first_attempt, inlined, load
 from deviates._fill.laws import Law
 from deviates._fill.retries import retrying_loop
-from deviates._lanes import Lanes, Memory, compiled, lane_numbers
+from deviates._lanes import Lanes, Memory, compiled, lane_numbers, woven
 from deviates._lanes.runtime import register_lanes, scratch
 from deviates._stream.counters import block
+from deviates._stream.families import Family
 
 # Blocks in one step of a run so short that latency is all of its time.
 SHORT_GROUP = 8
-# Blocks whose words are made before any of them is transformed.
-TILE = 128
+# Blocks in one step of a long run: enough independent registers to hide each other's latency.
+GROUP = 32
+# How many values ahead a long run asks for its parameters.
+_PREFETCH = 256
 
 
 @cache
@@ -26,20 +33,41 @@ def filler(law: Law, single: bool = False) -> Any:
     array. `stream` is two uint64, and `start` and `count` are int64. Each parameter is a float64,
     or `count` of them in memory. It is inlined where it is called, and checks nothing.
     """
-    return retrying_loop(law, single) if law.rejects else _plain_loop(law, single)
-
-
-def _plain_loop(law: Law, single: bool) -> Any:
-    """`first` is a group's first block, and `offset` is where its first value goes in `out`."""
+    if law.rejects:
+        return retrying_loop(law, single)
     per_block = law.per_block(single)
-    # Independent registers hide each other's latency. Philox has room for eight, and the
-    # transform, with its constants, for four; so each gets a loop of its own.
-    word_group, value_group = 8 * register_lanes(), 4 * register_lanes()
-    new_words = scratch(types.uint64, 2 * TILE)
+    short_step, short = SHORT_GROUP * per_block, _direct(law, single, SHORT_GROUP)
+    # A uniform is little more than Philox, which alone has room for eight registers.
+    alone = law.family == Family.UNIFORM
+    group = 8 * register_lanes() if alone else GROUP
+    step, new_words = group * per_block, scratch(types.uint64, 4 * GROUP)
+    begin, go_on = (_no_words, _direct(law, single, group)) if alone else _overlapped(law, single)
 
-    def store(
-        width: int,
-        words: tuple[Lanes, Lanes] | None,
+    @inlined
+    def fill(stream: Any, start: int, out: Any, count: int, parameters: Any) -> None:
+        words = new_words()
+        if count <= 2 * short_step:
+            offset = -(start & (short_step - 1))
+            while offset < count:
+                short(words, stream, (start + offset) // per_block, out, offset, count, parameters)
+                offset += short_step
+        else:
+            offset = -(start & (step - 1))
+            begin(words, stream, (start + offset) // per_block)
+            while offset < count:
+                go_on(words, stream, (start + offset) // per_block, out, offset, count, parameters)
+                offset += step
+
+    return fill
+
+
+def _stepper(law: Law, single: bool, width: int, values_of: Callable[..., Lanes]) -> Any:
+    """One step of a loop, whose standard values are `values_of(words, stream, first, shapes)`."""
+    size = width * law.per_block(single)
+
+    @compiled()
+    def step(
+        words: Memory,
         stream: Stream,
         first: Lanes,
         out: Memory,
@@ -47,53 +75,55 @@ def _plain_loop(law: Law, single: bool) -> Any:
         count: Lanes,
         given: Parameters,
     ) -> None:
-        shapes = load(given[: law.shapes], offset, width * per_block, count)
-        values = first_attempt(law, single, stream, first, width, shapes, words)
-        scales = load(given[law.shapes :], offset, width * per_block, count)
+        for parameter in given:
+            if isinstance(parameter, Memory) and width > SHORT_GROUP:
+                parameter.prefetch(offset + _PREFETCH, size)
+        shapes = load(given[: law.shapes], offset, size, count)
+        values = values_of(words, stream, first, shapes)
+        scales = load(given[law.shapes :], offset, size, count)
         out.store(offset, law.finished(single, values, shapes + scales), count)
 
-    @compiled()
-    def store_short(*arguments: Any) -> None:
-        store(SHORT_GROUP, None, *arguments)
+    return step
 
-    @compiled()
-    def store_values(words: Memory, at: Lanes, *arguments: Any) -> None:
-        pair = words.load(at, value_group), words.load(at + TILE, value_group)
-        store(value_group, pair, *arguments)
 
-    @compiled()
-    def make_words(
-        words: Memory, at: Lanes, stream: Stream, first: Lanes, offset: Lanes, given: Parameters
-    ) -> None:
-        for parameter in given:
-            if isinstance(parameter, Memory):
-                parameter.prefetch(offset, word_group * per_block)
-        index = first | lane_numbers(first, word_group)
-        pair = block(stream, law.family + single, index, index_high=first >> 32)
-        words.store(at, pair[0])
-        words.store(at + TILE, pair[1])
+def _direct(law: Law, single: bool, width: int) -> Any:
+    """The step that makes a group's words and then its values."""
 
-    @inlined
-    def fill(stream: Any, start: int, out: Any, count: int, parameters: Any) -> None:
-        if count <= 2 * SHORT_GROUP * per_block:
-            offset = -(start & (SHORT_GROUP * per_block - 1))
-            while offset < count:
-                store_short(stream, (start + offset) // per_block, out, offset, count, parameters)
-                offset += SHORT_GROUP * per_block
-        else:
-            words = new_words()
-            base = -(start & (word_group * per_block - 1))
-            while base < count:
-                origin = (start + base) // per_block
-                at = 0
-                while at < TILE and base + at * per_block < count:
-                    make_words(words, at, stream, origin + at, base + at * per_block, parameters)
-                    at += word_group
-                at = 0
-                while at < TILE and base + at * per_block < count:
-                    offset = base + at * per_block
-                    store_values(words, at, stream, origin + at, out, offset, count, parameters)
-                    at += value_group
-                base += TILE * per_block
+    def values_of(_: Memory, stream: Stream, first: Lanes, shapes: tuple[Lanes, ...]) -> Lanes:
+        return first_attempt(law, single, stream, first, width, shapes)
 
-    return fill
+    return _stepper(law, single, width, values_of)
+
+
+@compiled()
+def _no_words(*_: Any) -> None:
+    pass
+
+
+def _overlapped(law: Law, single: bool) -> tuple[Any, Any]:
+    """What makes the first group's words, and a step that makes the next group's meanwhile.
+
+    Philox and the transform then fill each other's idle units. Groups take turns in two halves of
+    `words`: in one place, LLVM would hold them in registers and pull the two apart again.
+    """
+
+    def made(stream: Stream, first: Lanes) -> tuple[Lanes, Lanes]:
+        index = first | lane_numbers(first, GROUP)
+        return block(stream, law.family + single, index, index_high=first >> 32)
+
+    def keep(words: Memory, first: Lanes, pair: tuple[Lanes, Lanes]) -> None:
+        words.store(first & GROUP, pair[0])
+        words.store((first & GROUP) + 2 * GROUP, pair[1])
+
+    def values_of(words: Memory, stream: Stream, first: Lanes, shapes: tuple[Lanes, ...]) -> Lanes:
+        held = words.load(first & GROUP, GROUP), words.load((first & GROUP) + 2 * GROUP, GROUP)
+        pair, values = woven(
+            first.builder,
+            lambda: made(stream, first + GROUP),
+            lambda: first_attempt(law, single, stream, first, GROUP, shapes, held),
+        )
+        keep(words, first + GROUP, pair)
+        return values
+
+    begin = compiled()(lambda words, stream, first: keep(words, first, made(stream, first)))
+    return begin, _stepper(law, single, GROUP, values_of)

@@ -17,6 +17,7 @@ from deviates._lanes.operators import (
     where,
 )
 from deviates._lanes.shapes import halves, interleave, lane_numbers, mask_bits, pick
+from deviates._lanes.weave import woven
 
 __all__ = [
     "F32",
@@ -39,4 +40,5 @@ __all__ = [
     "rarely",
     "sqrt",
     "where",
+    "woven",
 ]
