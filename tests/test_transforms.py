@@ -41,6 +41,31 @@ def test_the_inverse_at_the_edges():
     u1, u2 = inverse_box_muller([1, 1, -1, 0, 1e200, np.nan], [-1e-20, -0.0, -0.0, 0, 0, 0])
     assert_allclose(u1, [*[np.exp(-0.5)] * 3, 1, 0, np.nan])
     assert_array_equal(u2, [0, 0, 0.5, 0, 0, np.nan])
+    assert np.isnan(inverse_box_muller([0, np.inf, np.nan], [np.nan, np.nan, np.inf])).all()
+
+
+@given(st.floats(allow_nan=False), st.floats(allow_nan=False))
+def test_the_inverse_has_the_angle_of_any_point(z1, z2):
+    # Adding 0 drops the sign of a zero, which arctan2 would heed.
+    expected = np.arctan2(z2 + 0.0, z1 + 0.0) / (2 * np.pi) % 1 % 1
+    for u2 in (inverse_box_muller(z1, z2)[1], inverse_box_muller([z1] * 40, z2)[1]):
+        assert np.all((u2 >= 0) & (u2 < 1))
+        gap = np.abs(u2 - expected)
+        assert np.all(np.minimum(gap, 1 - gap) <= 1e-15 * (expected if z2 > 0 else 1) + 1e-320)
+
+
+def test_the_angle_is_within_three_ulp():
+    z1, z2 = np.random.default_rng(0).standard_normal((2, 3000))
+    with mp.workdps(30):
+        exact = [mp.atan2(y, x) / (2 * mp.pi) % 1 for x, y in zip(z1, z2, strict=True)]
+        u2 = inverse_box_muller(z1, z2)[1]
+        assert max(abs(u - e) / np.spacing(u) for u, e in zip(u2, exact, strict=True)) < 3
+
+
+@pytest.mark.parametrize("function", [box_muller, inverse_box_muller, polar])
+def test_two_floats_give_what_arrays_of_them_give(function):
+    for x, y in np.random.default_rng(0).random((20, 2)).tolist():
+        assert_array_equal(np.ravel(function(x, y)), np.ravel(function([x], [y])))
 
 
 def test_polar_keeps_the_accepted_pairs_in_c_order():

@@ -9,6 +9,11 @@ import numpy as np
 import deviates
 
 PAGE = Path(__file__).parents[1] / "docs/api.md"
+PREFACE = """\
+Every public name. `help()` on one gives its whole text.
+
+`rng` is a generator or a seed. Functions that return plain draws (`sample`, `dask`, `cuda`) take it
+first, and simulations take it by keyword. What is itself a source (`Sobol`, `LCG`) takes `seed`."""
 
 
 def entry(name, thing):
@@ -44,7 +49,7 @@ def page():
         module = getattr(deviates, name)
         sections[module.__name__] = {key: getattr(module, key) for key in module.__all__}
 
-    lines = ["# API reference", "", "Every public name. `help()` on one gives its whole text."]
+    lines = ["# API reference", "", PREFACE]
     for title, things in sections.items():
         lines += ["", f"## `{title}`", "", "| Name | What it is |", "|---|---|"]
         lines += [row for name, thing in things.items() for row in entries(name, thing)]

@@ -77,6 +77,10 @@ def radian_cosine_rest(z):
     return (mp.cos(mp.sqrt(z)) - 1) / z
 
 
+def atan_turns(z):
+    return mp.atan(mp.sqrt(z)) / mp.sqrt(z) / (2 * mp.pi)
+
+
 def exp_rest(r):
     return (mp.expm1(r) - r) / r**2
 
@@ -115,6 +119,7 @@ def table():
         ("COSINE", "cos(pi t / 2) = 1 + t^2 P(t^2)", cosine_rest, lambda z: z, 0, 0.25, 6, 3),
         ("RADIAN_SINE", "sin(r) = r + r^3 P(r^2)", radian_sine_rest, *radians, 6, 0),
         ("RADIAN_COSINE", "cos(r) = 1 + r^2 P(r^2)", radian_cosine_rest, *radians, 7, 0),
+        ("ATAN", "atan(t) / (2 pi) = t P(t^2)", atan_turns, lambda z: 1, 0, s_max * 1.001, 12, 0),
         ("EXP", "exp(r) = 1 + r + r^2 P(r)", exp_rest, lambda r: 1, -r_max, r_max, 11, 5),
         (
             "MILLS",

@@ -22,7 +22,7 @@ _CLASSES = {
     "MultivariateNormal": "distributions.multivariate_normal",
 }
 
-__all__ = ["Generator", "default_rng", "jit"]
+__all__ = ["Generator", "InverseTransform", "MultivariateNormal", "default_rng", "jit"]
 
 if TYPE_CHECKING:
     from deviates import cuda as cuda
@@ -49,6 +49,8 @@ else:
             return import_module(f"{__name__}.{name}")
         if name in _CLASSES:
             return getattr(import_module(f"{__name__}.{_CLASSES[name]}"), name)
+        if name == "arange":  # Dask's `permutation` takes a generator's package for NumPy.
+            return import_module("numpy").arange
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():

@@ -9,12 +9,15 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import njit, types
 from numpy.typing import ArrayLike, NDArray
 
 from deviates._fill.elementwise import ufunc
-from deviates._lanes import F64, Lanes, fma, maximum, sqrt, where
+from deviates._fill.kernels import entry_point
+from deviates._lanes import F64, Lanes, compiled, fma, maximum, sqrt, where
 from deviates._linalg.covariance import real_array
+from deviates._math.angle import turns
+from deviates._math.exp import exp
 from deviates._math.floats import FRACTION_BITS, flip_sign
 from deviates._math.log import log, log_of_normal
 from deviates._math.sincos import sincos_quarters
@@ -50,17 +53,7 @@ def inverse_box_muller(z1: ArrayLike, z2: ArrayLike) -> tuple[Any, Any]:
     >>> u1.round(12).tolist(), u2.round(12).tolist()
     ([0.3, 0.3, 0.3, 0.3], [0.1, 0.4, 0.6, 0.9])
     """
-    x, y = real_array("z1", z1), real_array("z2", z2)
-    kind = _result_dtype(x, y)
-    u1, u2 = (np.empty(np.broadcast(x, y).shape, kind) for _ in range(2))
-    with np.errstate(over="ignore", under="ignore"):
-        np.square(x, out=u1, dtype=kind)
-        u1 += np.square(y, out=u2, dtype=kind)
-        u1 *= -0.5
-        np.exp(u1, out=u1)
-        np.arctan2(y, x, out=u2, dtype=kind)
-    _to_turns(u2.reshape(-1))
-    return u1[()], u2[()]
+    return _apply(_inverse_box_muller, None, z1=z1, z2=z2)
 
 
 def polar(v1: ArrayLike, v2: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -82,7 +75,7 @@ def polar(v1: ArrayLike, v2: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
     >>> z1.round(4).tolist(), z2.tolist()
     ([1.4294], [0.0])
     """
-    z1, z2 = (z.ravel() for z in _apply(_polar, -1, v1=v1, v2=v2))
+    z1, z2 = (np.ravel(z) for z in _apply(_polar, -1, v1=v1, v2=v2))
     accepted = _gather_accepted(z1, z2)
     return z1[:accepted], z2[:accepted]
 
@@ -93,11 +86,16 @@ def _result_dtype(x: NDArray[Any], y: NDArray[Any]) -> type[np.floating[Any]]:
     return np.float32 if kinds[0] in "ef" and kinds[-1] in "ef" else np.float64
 
 
-def _apply(formula: Callable[..., Any], low: int, **given: ArrayLike) -> tuple[Any, Any]:
-    """The formula's results on arguments that must lie in [low, 1]."""
-    x, y = map(real_array, given, given.values())
-    first, second = _compiled(formula)(x, y, dtype=_result_dtype(x, y))
-    if _has_nan(first.ravel("K")):
+def _apply(formula: Callable[..., Any], low: int | None, **given: ArrayLike) -> tuple[Any, Any]:
+    """The formula's results on arguments that must lie in [low, 1], if `low` is given."""
+    x, y = given.values()
+    if isinstance(x, float) and isinstance(y, float):
+        first, second = _on_floats(formula)(x, y)
+        if first == first or low is None:
+            return first, second
+    x, y = map(real_array, given, (x, y))
+    first, second = _on_arrays(formula)(x, y, dtype=_result_dtype(x, y))
+    if low is not None and _has_nan(first.ravel("K")):
         faults = (
             (name, a[~((a >= low) & (a <= 1))]) for name, a in zip(given, (x, y), strict=True)
         )
@@ -109,8 +107,15 @@ def _apply(formula: Callable[..., Any], low: int, **given: ArrayLike) -> tuple[A
 
 
 @cache
-def _compiled(formula: Callable[..., Any]) -> np.ufunc:
+def _on_arrays(formula: Callable[..., Any]) -> np.ufunc:
     return ufunc(formula, 2, 2, formula.__name__.lstrip("_"))
+
+
+@cache
+def _on_floats(formula: Callable[..., Any]) -> Any:
+    """A ufunc with two results takes a microsecond to call."""
+    emit = compiled(types.UniTuple(types.float64, 2))(formula)
+    return entry_point(lambda x, y: emit(x, y), types.float64, types.float64)
 
 
 def _box_muller(u1: Lanes, u2: Lanes) -> tuple[Lanes, Lanes]:
@@ -129,6 +134,12 @@ def _box_muller(u1: Lanes, u2: Lanes) -> tuple[Lanes, Lanes]:
     valid = (u1 >= 0.0) & (u1 <= 1.0) & (u2 >= 0.0) & (u2 <= 1.0)
     # Adding 0 turns -0 into 0.
     return where(valid, fma(radius, x, 0.0), math.nan), fma(radius, y, 0.0)
+
+
+def _inverse_box_muller(z1: Lanes, z2: Lanes) -> tuple[Lanes, Lanes]:
+    x, y = z1.to(F64), z2.to(F64)
+    u2 = turns(x, y).to(z1.element)
+    return exp(-0.5 * fma(x, x, y * y)), where(u2.equals(1.0), 0.0, u2)
 
 
 def _polar(v1: Lanes, v2: Lanes) -> tuple[Lanes, Lanes]:
@@ -154,15 +165,6 @@ def _gather_accepted(z1: NDArray[Any], z2: NDArray[Any]) -> int:
         z1[count], z2[count] = first, z2[i]
         count += first != REJECTED
     return count
-
-
-@njit(nogil=True)
-def _to_turns(angles: NDArray[Any]) -> None:
-    """From radians in [-pi, pi] to turns in [0, 1), in place."""
-    for i in range(len(angles)):
-        turns = angles[i] / (2 * math.pi)
-        angles[i] = turns + 1.0 if turns < 0.0 else abs(turns)
-        angles[i] = 0.0 if angles[i] == 1.0 else angles[i]
 
 
 @njit(nogil=True)

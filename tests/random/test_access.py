@@ -1,5 +1,7 @@
 """A value depends on the seed and its position alone."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -108,6 +110,28 @@ def test_float16_is_rounded_from_float32_and_keeps_its_tails():
     z = at(0).standard_normal(10**6, "float16")
     assert np.array_equal(z, at(0).standard_normal(10**6, "float32").astype("float16"))
     assert abs(np.count_nonzero(abs(z) > 3.5) - 465) < 5 * 465**0.5
+
+
+@pytest.mark.parametrize("loc", [0.0, 2.0**-14, 2.0**-24, 1 + 2.0**-11, 65520.0, np.inf, np.nan])
+def test_float16_is_rounded_as_numpy_rounds_at_ties_and_limits(loc):
+    for sign, spread in itertools.product([1, -1], [0, 1e-7, 0.3]):
+        scale = spread * (loc if 0 < loc < np.inf else 1e-6)
+        with np.errstate(all="ignore"):
+            expected = at(0).normal(sign * loc, scale, 999, dtype="float32").astype("float16")
+        values = at(0).normal(sign * loc, scale, 999, dtype="float16")
+        np.testing.assert_array_equal(values, expected)
+
+
+@given(st.sampled_from(NORMAL_DTYPES), st.sampled_from([0, 0.0, 3]), st.integers(1, 40))
+def test_a_repeated_call_takes_a_quicker_way_to_the_same_values(dtype, loc, count):
+    expected = at(5).normal(np.full(count, loc), 2, dtype=dtype)
+    for _ in range(2):
+        rng, table = at(5), np.zeros((count, 2), dtype)
+        assert np.array_equal(at(5).normal(loc, 2, count, dtype=dtype), expected)
+        assert at(5).normal(loc, 2, dtype=dtype) == expected[0]
+        rng.normal(loc, 2, out=table[:, 1])
+        assert np.array_equal(table, np.c_[np.zeros(count), expected])
+        assert rng.position == 5 + count * (2 if "complex" in dtype else 1)
 
 
 @pytest.mark.parametrize(("dtype", "part"), [("complex128", "float64"), ("complex64", "float32")])

@@ -3,6 +3,7 @@
 import inspect
 import tracemalloc
 import weakref
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -97,6 +98,10 @@ def one_bad(value):
         (lambda r: r.normal([1, 2, 3], out=np.empty(2)), ValueError, "not compatible"),
         (lambda r: r.normal("1"), TypeError, "loc must be a real number"),
         (lambda r: r.normal(["1", "2"]), TypeError, "loc must be a real number"),
+        (lambda r: r.normal(np.array("1")), TypeError, "loc must be a real number"),
+        (lambda r: r.normal(np.array(1j)), TypeError, "loc must be a real number"),
+        (lambda r: r.normal(np.array(1, "m8[s]")), TypeError, "loc must be a real number"),
+        (lambda r: r.normal([[1, 2]], size=2), ValueError, "not compatible"),
         (lambda r: r.normal(0, None), TypeError, "scale must be a real number"),
         (lambda r: r.normal(0, one_bad(-3)), ValueError, "scale < 0: got scale=-3"),
         (lambda r: r.normal(0, np.r_[NAN, one_bad(-3)]), ValueError, "got scale=-3"),
@@ -131,7 +136,18 @@ def test_a_scale_of_negative_zero_is_zero():
     assert deviates.default_rng(0).normal(2, -0.0) == 2
 
 
-@pytest.mark.parametrize("kind", [np.float32, np.int64, np.int32, np.uint8, np.array, np.ma.array])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        np.float32,
+        np.float16,
+        np.int64,
+        np.uint8,
+        np.array,
+        np.ma.array,
+        partial(np.array, dtype=">f4"),
+    ],
+)
 @pytest.mark.parametrize("size", [None, 3])
 def test_a_number_of_any_type_gives_the_same_values(kind, size):
     expected = deviates.default_rng(0).normal(2.0, 3.0, size)

@@ -69,6 +69,7 @@ def test_what_format_1_stored_still_opens():
         (lambda s: s["deviates"]["seed_sequence"].update(entropy=None), "entropy"),
         (lambda s: s["deviates"]["seed_sequence"].update(spawn_key=[-1]), "damaged"),
         (lambda s: s["state"].update(inc=-1), "inc must be"),
+        (lambda s: s.update(bit_generator="SFC64"), "is for 'SFC64'"),
         (lambda s: s.update(deviates=7), "damaged"),
     ],
 )
@@ -78,6 +79,12 @@ def test_a_damaged_or_newer_state_is_refused_whole(damage, message):
     with pytest.raises(ValueError, match=message):
         rng.bit_generator.state = state
     assert future(rng) == future(deviates.default_rng(0))
+
+
+def test_the_pickle_hooks_fit_each_other():
+    rng = deviates.default_rng(0)
+    rng.bit_generator.__setstate__(used().bit_generator.__getstate__())
+    assert future(rng) == future(used())
 
 
 def test_seeds_are_whatever_numpy_takes():

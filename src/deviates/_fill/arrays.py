@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,7 +19,6 @@ ONE_CALL = 1 << 17
 BUFFERED_PIECE = 1 << 15
 # Values in the largest piece. Ctrl-C is seen between pieces.
 LARGEST_PIECE = 1 << 21
-_BUFFER_TYPES = {False: np.float64, True: np.float32}
 
 
 def fill(
@@ -35,15 +33,14 @@ def fill(
     `out` is a writable float16, float32 or float64 array, and the parameters are floats or real
     arrays that broadcast to it.
     """
-    count, single = out.size, out.itemsize < 8
+    count, direct = out.size, out.flags.c_contiguous
     arrays = tuple([not isinstance(p, float) for p in parameters])
-    kernel = array_kernel(law, single, arrays) if True in arrays else array_kernel(law, single)
-    direct = out.itemsize > 2 and out.flags.c_contiguous
+    kernel = array_kernel(law, out.itemsize < 8, arrays, half=out.itemsize == 2)
     if count <= (ONE_CALL if direct and True not in arrays else BUFFERED_PIECE):
-        target = out if direct else np.empty(out.shape, _BUFFER_TYPES[single])
+        target = out if direct else np.empty(out.shape, out.dtype)
         kernel(cursor, target, count, tuple([_spread(p, out) for p in parameters]))
         if not direct:
-            _copy(target, out)
+            out[...] = target
         return
 
     sources = [p if isinstance(p, float) else _unshared(p, out) for p in parameters]
@@ -57,22 +54,16 @@ def fill(
     def work(numbers: Iterator[int]) -> None:
         own = name.copy()
         stages = [None if isinstance(p, float) else _Stage(p) for p in sources]
-        buffer = np.empty(0 if direct else piece, _BUFFER_TYPES[single])
+        buffer = np.empty(0 if direct else piece, out.dtype)
         for number in numbers:
             offset, index = slabs[number]
             slab, own[POSITION] = out[index], start + offset
             given = tuple(s[index] if s else p for s, p in zip(stages, sources, strict=True))
             kernel(own, slab if direct else buffer, slab.size, given)
             if not direct:
-                _copy(buffer[: slab.size].reshape(slab.shape), slab)
+                slab[...] = buffer[: slab.size].reshape(slab.shape)
 
     share(work, slabs.count, threads if count > ONE_CALL else 1)
-
-
-def _copy(buffer: NDArray[Any], out: NDArray[Any]) -> None:
-    # Rounding to float16 may overflow or underflow, and a draw must not stop half way for that.
-    with np.errstate(all="ignore") if out.itemsize == 2 else nullcontext():
-        out[...] = buffer
 
 
 def _is_ready(parameter: NDArray[Any]) -> bool:

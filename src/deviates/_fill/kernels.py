@@ -131,12 +131,22 @@ def scalar_kernel(law: Law, single: bool) -> Callable[[Cursor, tuple[Any, ...]],
 
 
 @cache
-def array_kernel(law: Law, single: bool, arrays: tuple[bool, ...] = ()) -> Callable[..., None]:
+def array_kernel(
+    law: Law, single: bool, arrays: tuple[bool, ...] = (), *, half: bool = False
+) -> Callable[..., None]:
     """`draw(cursor, out, count, parameters)` writes the next values to a C-contiguous array.
 
     Parameters are floats, or C-contiguous float64 arrays like `out` where `arrays` says so. With
-    any array among them and a count above FEW, the law's rules are left to the caller.
+    any array among them and a count above FEW, the law's rules are left to the caller. `half`
+    rounds the float32 values to float16.
     """
+    # However the arguments are spelt, one kernel is compiled.
+    kernel: Callable[..., None] = _array_kernel(law, single, arrays if True in arrays else (), half)
+    return kernel
+
+
+@cache
+def _array_kernel(law: Law, single: bool, arrays: tuple[bool, ...], half: bool) -> Any:
     check, fill, varying = checker(law, single), filler(law, single), any(arrays)
 
     def draw(cursor: Any, out: Any, count: int, parameters: Any) -> None:
@@ -149,6 +159,5 @@ def array_kernel(law: Law, single: bool, arrays: tuple[bool, ...] = ()) -> Calla
 
     arrays = arrays or (False,) * len(law.names)
     kinds = [ArrayData(types.float64) if array else _NUMBER for array in arrays]
-    out = ArrayData(types.float32 if single else types.float64)
-    kernel: Callable[..., None] = entry_point(draw, _CURSOR, out, types.int64, types.Tuple(kinds))
-    return kernel
+    out = ArrayData(types.uint16 if half else types.float32 if single else types.float64)
+    return entry_point(draw, _CURSOR, out, types.int64, types.Tuple(kinds))

@@ -75,9 +75,14 @@ class Lanes:
         return Lanes(self.builder, self.builder.shuffle_vector(first, empty, zeros))
 
     def to(self, element: Any, *, signed: bool = False) -> Lanes:
-        """Convert by value: a word to a float or to another size, or a float to another size."""
+        """Convert by value: a word to a float or to another size, or a float to another size.
+
+        For a float32, U16 stands for float16.
+        """
         if element == self.element:
             return self
+        if self.element == F32 and element == U16:
+            return _half_bits(self)
         if self.is_float:
             return self._cast("fpext" if element == F64 else "fptrunc", element)
         if isinstance(element, ir.IntType):
@@ -204,6 +209,18 @@ def minimum(x: Lanes, limit: Operand) -> Lanes:
 def maximum(x: Lanes, limit: Operand) -> Lanes:
     """The larger of the two. A NaN in `x` is kept."""
     return where(x < limit, limit, x)
+
+
+def _half_bits(x: Lanes) -> Lanes:
+    """The nearest float16, ties to even. NVVM has no such type, and old CPUs call a library."""
+    size = abs(x)
+    rebiased = size.bits() - ((127 - 15) << 23)
+    normal = (rebiased + 0xFFF + ((rebiased >> 13) & 1)) >> 13
+    # The last place of 0.5 in float32 is the step between subnormal float16.
+    subnormal = (size + 0.5).bits() - x.constant(0.5).bits()
+    beyond = where(size >= 2.0**16, normal.constant(0x7C00), 0x7E00)  # Infinity, or NaN.
+    magnitude = where(size < 2.0**-14, subnormal, where(size < 2.0**16, normal, beyond))
+    return (magnitude | ((x.bits() >> 16) & 0x8000)).to(U16)
 
 
 def branch(condition: Lanes, likely: Callable[[], Any], unlikely: Callable[[], Any]) -> Any:

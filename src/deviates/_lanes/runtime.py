@@ -1,12 +1,13 @@
 """What a driver loop needs beyond arithmetic: raw arrays, scratch space, atomics and the GIL."""
 
 import os
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils, config
+from numba import config, types
+from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import NativeValue, intrinsic, models, register_model, unbox
@@ -36,21 +37,28 @@ class ArrayData(types.CPointer):  # type: ignore[misc]
 register_model(ArrayData)(models.PointerModel)
 
 
+# Where NumPy keeps an array's data, ndim and dtype, and a dtype's scalar type: in every ABI so far.
+_WORD = np.dtype(np.intp).itemsize
+_DATA, _NDIM, _DTYPE, _SCALAR_TYPE = (object.__basicsize__ + _WORD * i for i in (0, 1, 5, 0))
+
+
+def _field(builder: Any, instance: Any, offset: int, kind: Any) -> Any:
+    return builder.load(cgutils.pointer_add(builder, instance, offset, kind.as_pointer()))
+
+
 @unbox(ArrayData)
 def _unbox_array_data(kind: Any, array: Any, c: Any) -> Any:
-    # NumPy's PyArray_DATA: the pointer follows the object header, in every version of the ABI.
-    field = cgutils.pointer_add(c.builder, array, object.__basicsize__, cgutils.voidptr_t)
-    pointer = c.context.get_value_type(kind)
-    return NativeValue(c.builder.load(c.builder.bitcast(field, pointer.as_pointer())))
+    return NativeValue(_field(c.builder, array, _DATA, c.context.get_value_type(kind)))
 
 
-PLAIN_NUMBERS = (float, int, np.float64, np.float32, np.int64, np.int32)
+PLAIN_NUMBERS = (float, int, bool, *(np.dtype(code).type for code in "dfeqlihbQLIHB?"))
 
 
 class PlainNumber(types.Float):  # type: ignore[misc]
-    """A float64 argument that must be one of `PLAIN_NUMBERS`, or the call is a TypeError.
+    """A float64 argument that must be one of `PLAIN_NUMBERS` or a 0-d array of one.
 
-    Numba's own float64 would take a string or a one-element array too.
+    All else is a TypeError. Numba's own float64 would take a string or a one-element array too.
+    The code holds this process's addresses, so it must not be cached on disk.
     """
 
     def __init__(self) -> None:
@@ -67,11 +75,19 @@ class _PlainNumberModel(models.PrimitiveModel):  # type: ignore[misc]
 @unbox(PlainNumber)
 def _unbox_plain_number(_: Any, number: Any, c: Any) -> Any:
     builder, api = c.builder, c.pyapi
-    kind = api.get_type(number)
-    plain = cgutils.false_bit
-    for accepted in PLAIN_NUMBERS:
-        address = c.context.add_dynamic_addr(builder, id(accepted), accepted.__name__)
-        plain = builder.or_(plain, builder.icmp_unsigned("==", kind, address))
+    kind = cgutils.alloca_once_value(builder, api.get_type(number))
+
+    def is_kind(wanted: object) -> Any:
+        address = builder.ptrtoint(builder.load(kind), cgutils.intp_t)
+        return builder.icmp_unsigned("==", address, cgutils.intp_t(id(wanted)))
+
+    with (
+        builder.if_then(is_kind(np.ndarray), likely=False),
+        builder.if_then(cgutils.is_null(builder, _field(builder, number, _NDIM, ir.IntType(32)))),
+    ):
+        dtype = _field(builder, number, _DTYPE, api.pyobj)
+        builder.store(_field(builder, dtype, _SCALAR_TYPE, api.pyobj), kind)
+    plain = reduce(builder.or_, map(is_kind, PLAIN_NUMBERS))
     value = cgutils.alloca_once(builder, ir.DoubleType())
     with builder.if_else(plain, likely=True) as (then, otherwise):
         with then:

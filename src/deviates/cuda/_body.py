@@ -8,7 +8,6 @@ from numba import njit, types
 from deviates._fill.laws import Law
 from deviates._lanes import F64, Lanes, compiled, mask_bits, where
 from deviates._lanes.operators import U16, joined, split
-from deviates._math.floats import encoding
 from deviates._samplers import REJECTED
 from deviates._stream.counters import ATTEMPTS
 
@@ -73,7 +72,7 @@ def thread_body(variant: Variant) -> Any:
 
     def finished(values: Lanes, parameters: Several) -> Lanes:
         values = law.finished(single, values, parameters)
-        return _half_bits(values) if itemsize == 2 else values
+        return values.to(U16) if itemsize == 2 else values
 
     @compiled()
     def store(
@@ -149,15 +148,3 @@ def _store(address: Lanes, values: Lanes) -> None:
     """One store, which needs an address that is a multiple of its whole size."""
     pointer = address.builder.inttoptr(address.value, values.value.type.as_pointer())
     address.builder.store(values.value, pointer, align=values.width * values.size // 8)
-
-
-def _half_bits(x: Lanes) -> Lanes:
-    """The bits of the float16 nearest to a float32, ties to even. NVVM has no float16 type."""
-    size = abs(x)
-    rebiased = size.bits() - ((127 - 15) << 23)
-    normal = (rebiased + 0xFFF + ((rebiased >> 13) & 1)) >> 13
-    # The last place of 0.5 in float32 is the step between subnormal float16.
-    subnormal = (size + 0.5).bits() - encoding(0.5, 32)
-    beyond = where(size >= 2.0**16, normal.constant(0x7C00), 0x7E00)  # Infinity, or NaN.
-    magnitude = where(size < 2.0**-14, subnormal, where(size < 2.0**16, normal, beyond))
-    return (magnitude | ((x.bits() >> 16) & 0x8000)).to(U16)

@@ -34,6 +34,8 @@ def default_rng(
     >>> default_rng(42).standard_normal(3).round(3)
     array([ 0.357, -0.149, -0.114])
     """
+    if type(seed) is Generator and method is None and threads is None:
+        return seed
     if isinstance(seed, _SOURCES):
         bits = seed.bit_generator if isinstance(seed, Generator) else seed
         if isinstance(bits, PhiloxPCG64):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy import empty, ndarray
 from numpy.typing import DTypeLike, NDArray
 
-from deviates._fill.arrays import ONE_CALL
+from deviates._fill.arrays import BUFFERED_PIECE, ONE_CALL
 from deviates._fill.kernels import branch_kernel
 from deviates._fill.laws import Law
 from deviates._scalars import whole_number
@@ -24,8 +24,9 @@ MOST_THREADS = 4096
 class BaseGenerator(np.random.Generator):
     def __init__(self, bit_generator: PhiloxPCG64, threads: int | None = None) -> None:
         if not isinstance(bit_generator, PhiloxPCG64):
-            raise TypeError(
-                f"bit_generator must be a PhiloxPCG64, got {type(bit_generator).__name__}; "
+            # NumPy's kind of error for a class that should have been called.
+            raise (ValueError if isinstance(bit_generator, type) else TypeError)(
+                f"bit_generator must be an instance of PhiloxPCG64, got {bit_generator!r}; "
                 "deviates.default_rng takes any seed or generator"
             )
         if threads is not None and (threads := whole_number("threads", threads, 1)) > MOST_THREADS:
@@ -111,11 +112,16 @@ class BaseGenerator(np.random.Generator):
                 type(out) is ndarray
                 and size is None
                 and (dtype is None or out.dtype == dtype)
-                and out.flags.carray
                 and (count := out.size) <= ONE_CALL
             ):
-                law.array_kernels[out.dtype](self._cursor, out, count, parameters)
-                return out
+                kernel, flags = law.array_kernels[out.dtype], out.flags
+                if flags.carray:
+                    kernel(self._cursor, out, count, parameters)
+                    return out
+                if flags.writeable and count <= BUFFERED_PIECE:
+                    kernel(self._cursor, result := empty(out.shape, out.dtype), count, parameters)
+                    out[...] = result
+                    return out
         except (KeyError, TypeError, ValueError):
             pass
         return draw(law, self._cursor, parameters, size, dtype, out, self._threads)

@@ -1,6 +1,6 @@
 """One draw from any law, with any arguments: check them, allocate, fill."""
 
-import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,20 +92,47 @@ def draw(
             given = tuple(map(real, law.names, given))
             if (few := _draw_few(law, cursor, given, size, dtype, out)) is not None:
                 return few
-        except (TypeError, ValueError, OverflowError):
+        except (TypeError, ValueError, OverflowError, MemoryError):
             pass  # The plan takes it, or says what is wrong.
 
-    law, parameters, shape, kind = plan(law, given, size, dtype, out)
-    plain = kind in NATIVE and all(isinstance(p, float) for p in parameters)
-    if plain and isinstance(dtype, _SPELLINGS):
-        single = kind.itemsize < 8
+    planned = plan(law, given, size, dtype, out)
+    _, parameters, shape, kind = planned
+    if isinstance(dtype, _SPELLINGS) and all(isinstance(p, float) for p in parameters):
         if shape is None:
-            law.scalar_kernels[dtype] = kernel = scalar_kernel(law, single)
-            return kernel(cursor, parameters)
-        law.array_kernels[dtype if out is None else kind] = array_kernel(law, single)
+            law.scalar_kernels[dtype] = _plain_scalar(planned.law, kind)
+            if kind in NATIVE:
+                return law.scalar_kernels[dtype](cursor, parameters)
+        else:
+            law.array_kernels[dtype if out is None else kind] = _plain_array(planned.law, kind)
     result = np.empty(shape or (), kind) if out is None else out
-    fill(law, cursor, parts(np.asarray(result)), parameters, threads)
+    fill(planned.law, cursor, parts(np.asarray(result)), parameters, threads)
     return result.item() if shape is None else result
+
+
+def _plain_array(law: Law, kind: np.dtype[Any]) -> Callable[..., None]:
+    """What `Law.array_kernels` holds. It takes the parameters as the user gave them."""
+    kernel = array_kernel(law, kind.char not in "dD", half=kind.char == "e")
+
+    def centred(cursor: Cursor, out: NDArray[Any], count: int, given: tuple[Any, ...]) -> None:
+        loc, scale = given or (0.0, 1.0)
+        if type(loc) not in _NUMBERS or loc:
+            raise TypeError("the two parts have different means")
+        kernel(cursor, out, 2 * count, (loc, scale, 1.0))
+
+    return centred if kind.kind == "c" else kernel
+
+
+def _plain_scalar(law: Law, kind: np.dtype[Any]) -> Callable[..., Any]:
+    """The same for `Law.scalar_kernels`."""
+    if kind in NATIVE:
+        return scalar_kernel(law, kind.itemsize < 8)
+    kernel = _plain_array(law, kind)
+
+    def one(cursor: Cursor, given: tuple[Any, ...]) -> Any:
+        kernel(cursor, result := np.empty(1, kind), 1, given)
+        return result.item()
+
+    return one
 
 
 def _draw_few(
@@ -116,23 +143,31 @@ def _draw_few(
     dtype: DTypeLike | None,
     out: NDArray[Any] | None,
 ) -> Any:
-    """The quick way to a few float64 or float32 values: the kernel applies the law's rules.
+    """The quick way to a few values with array parameters: the kernel applies the law's rules.
 
     For all else it returns None or raises, and the cursor stays where it was.
     """
-    kind = NATIVE[0] if dtype is None and out is None else result_dtype(dtype, out)
-    single, shape = kind.itemsize < 8, np.broadcast(*parameters).shape
-    if size is not None or out is not None:
-        shape = result_shape(size, out, [shape]) or ()
-    elif not shape:
-        return scalar_kernel(law, single)(cursor, parameters)
-    count = math.prod(shape)
-    direct = out is None or (type(out) is np.ndarray and out.flags.c_contiguous)
-    if not (direct and 0 < count <= FEW):
+    arrays = [p for p in parameters if not isinstance(p, float)]
+    if not arrays:
         return None
-    result, copies = np.empty(shape, kind) if out is None else out, []
+    kind = NATIVE[0] if dtype is None and out is None else result_dtype(dtype, out)
+    if out is not None:
+        if size is not None or type(out) is not np.ndarray or not out.flags.c_contiguous:
+            return None
+        result = out
+    elif size is not None:
+        result = np.empty(size, kind)
+    else:
+        result = np.empty((arrays[0] if len(arrays) == 1 else np.broadcast(*arrays)).shape, kind)
+    shape, copies = result.shape, []
+    if not 0 < result.size <= FEW:
+        return None
     for parameter in parameters:
         copies.append(copy := np.empty(shape))
         copy[...] = parameter
-    array_kernel(law, single, (True,) * len(copies))(cursor, result, count, tuple(copies))
+    for array in arrays:
+        if array.ndim > len(shape):  # Assignment drops leading axes of 1, and NumPy's draws do not.
+            return None
+    kernel = array_kernel(law, kind.itemsize < 8, (True,) * len(copies))
+    kernel(cursor, result, result.size, tuple(copies))
     return result

@@ -12,6 +12,7 @@ from deviates._stream.counters import POSITIONS, Stream
 VERSION = 1
 # A leap and a position make one 128-bit count, which is what `advance` moves in NumPy.
 LEAPS = (1 << 128) // POSITIONS
+_INTEGERS = (int, np.integer)
 
 
 class State(NamedTuple):
@@ -44,7 +45,7 @@ def dump(state: State) -> dict[str, Any]:
 
 
 def _plain(entropy: Any) -> Any:
-    if isinstance(entropy, int | np.integer):
+    if isinstance(entropy, _INTEGERS):
         return int(entropy)
     return entropy if isinstance(entropy, str) else [_plain(part) for part in entropy]
 
@@ -99,6 +100,6 @@ def _read(saved: Mapping[str, Any], ours: Mapping[str, Any]) -> State:
 
 def _whole(entries: Mapping[str, Any], name: str, limit: int) -> int:
     value = entries[name]
-    if not isinstance(value, int | np.integer) or not 0 <= int(value) < limit:
+    if not isinstance(value, _INTEGERS) or not 0 <= int(value) < limit:
         raise ValueError(f"{name} must be an integer from 0 to {limit - 1}, got {value!r}")
     return int(value)

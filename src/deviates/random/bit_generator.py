@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
 import operator
 import struct
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from typing import Any, Self, TypeAlias, cast
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.random import PCG64, SeedSequence
 from numpy.random.bit_generator import ISeedSequence
 from numpy.typing import NDArray
 
-from deviates._fill.kernels import POSITION, new_cursor, stream_of
+from deviates._fill.kernels import POSITION, new_cursor
 from deviates._fill.laws import METHODS, NORMAL, STANDARD_NORMAL
 from deviates._stream.counters import POSITIONS, Stream, derive
 from deviates._stream.families import Family
@@ -31,8 +31,8 @@ _pack_place = struct.Struct("<3Q").pack
 class _Place(ISeedSequence):
     """Seeds a PCG64 from a stream and a position."""
 
-    def __init__(self, stream: Stream, position: int) -> None:
-        self.digest = hashlib.sha256(_pack_place(stream[0], stream[1], position)).digest()
+    def __init__(self, key: int, salt: int, position: int) -> None:
+        self.digest = sha256(_pack_place(key, salt, position)).digest()
 
     def generate_state(self, n_words: int, dtype: Any = None) -> NDArray[np.uint64]:
         return np.frombuffer(self.digest, _WORD)
@@ -60,7 +60,7 @@ class PhiloxPCG64(PCG64):
             seed = SeedSequence(seed.generate_state(4) if isinstance(seed, ISeedSequence) else seed)
         low, high, salt = seed.generate_state(3).tolist()
         root = high << 32 | low, salt
-        super().__init__(_Place(root, 0))  # type: ignore[arg-type]
+        super().__init__(_Place(root[0], salt, 0))  # type: ignore[arg-type]
         self._cursor = new_cursor(root)
         self._name(method, root, 0, seed)
 
@@ -81,7 +81,7 @@ class PhiloxPCG64(PCG64):
         return State(self._method, self._root, self._leap, self.position, self._seeds)
 
     def _place(self) -> Any:
-        return _Place(stream_of(self._cursor), self.position)
+        return _Place(*self._cursor.tolist())
 
     def _set_pcg(self, state: Mapping[str, Any]) -> None:
         _PCG_STATE.__set__(self, {**state, "bit_generator": type(self).__name__})
@@ -111,7 +111,9 @@ class PhiloxPCG64(PCG64):
 
     @state.setter
     def state(self, saved: Mapping[str, Any]) -> None:
-        state = load(saved)
+        state, name = load(saved), type(self).__name__
+        if saved.get("bit_generator") != name:
+            raise ValueError(f"this state is for {saved.get('bit_generator')!r}, not {name!r}")
         self._set_pcg(saved)
         self._adopt(state)
 
@@ -132,7 +134,9 @@ class PhiloxPCG64(PCG64):
         delta = operator.index(delta)
         carry, position = divmod(self.position + delta, POSITIONS)
         super().advance(delta)
-        self._adopt(self._current()._replace(leap=(self._leap + carry) % LEAPS, position=position))
+        self._cursor[POSITION] = position
+        if carry:
+            self._adopt(self._current()._replace(leap=(self._leap + carry) % LEAPS))
         return self
 
     def jumped(self, jumps: int = 1) -> Self:
@@ -147,5 +151,9 @@ class PhiloxPCG64(PCG64):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (0,), self.state
 
-    def __setstate__(self, state: Mapping[str, Any]) -> None:
-        self.state = state
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.state, self._seeds
+
+    def __setstate__(self, state: Any) -> None:
+        """From a pickle, or from `__getstate__`, which has the form of NumPy's."""
+        self.state = state[0] if isinstance(state, tuple) else state
