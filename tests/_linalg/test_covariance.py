@@ -1,13 +1,13 @@
-import mpmath
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from deviates._linalg.covariance import SMALL, factor
+from deviates._linalg.cholesky import SMALL
+from deviates._linalg.covariance import factor
 
-ORDERS = [2, 7, SMALL, SMALL + 1, 130]
+ORDERS = [2, 7, 32, 33, 130, SMALL, SMALL + 1]
 
 
 def gram(d, rank, seed=0):
@@ -29,10 +29,11 @@ def assert_factors(lower, cov, tolerance):
     assert (abs(lower @ lower.T - cov) <= tolerance * np.outer(std, std)).all()
 
 
-@pytest.mark.parametrize("d", [1, 12, SMALL + 1])
+@pytest.mark.parametrize("d", [1, 12, 33, SMALL, SMALL + 1])
 def test_a_definite_matrix_gets_choleskys_factor(d):
     cov = 0.5 * np.ones((d, d)) + 0.5 * np.eye(d)
-    exact = np.array(mpmath.cholesky(mpmath.matrix(cov)).tolist(), float)
+    k = np.arange(1, d + 1)
+    exact = np.tril(np.ones((d, d)) + np.diag(k)) / np.sqrt(2 * k * (k + 1))
     assert_allclose(factor(cov), exact, rtol=1e-13)
 
 
@@ -76,6 +77,20 @@ def test_smooth_kernels_are_accepted(length, dtype, tolerance):
 
 def test_rounding_does_not_choose_the_factor_of_a_smooth_kernel():
     assert_allclose(factor(rbf(0.2)), factor(rbf(0.2 + 1e-9)), atol=1e-5)
+
+
+@pytest.mark.parametrize("d", [12, 60, 200])
+def test_a_smooth_kernel_has_its_small_eigenvalues_raised(d):
+    values, vectors = np.linalg.eigh(rbf(0.2, d))
+    raised = vectors * np.maximum(values, 1e-10) @ vectors.T
+    std, lower = np.sqrt(raised.diagonal()), factor(rbf(0.2, d))
+    assert_allclose(lower @ lower.T, raised / np.outer(std, std), rtol=0, atol=2e-12)
+
+
+def test_a_few_columns_do_not_excuse_what_they_leave():
+    """Once the first coordinate is taken out, the diagonal is 0 and the rest is not."""
+    with pytest.raises(np.linalg.LinAlgError, match="not positive semidefinite"):
+        factor([[1, 1, 1], [1, 1, 0.99], [1, 0.99, 1]])
 
 
 def test_the_tolerance_follows_the_dtype():

@@ -37,7 +37,8 @@ def test_batches_broadcast(means, covs, size):
     mean, cov = problem(3, means, covs)
     z = default_rng(1).standard_normal((size, *np.broadcast_shapes(means, covs), 3))
     expected = mean + np.matvec(np.linalg.cholesky(cov), z)
-    assert_allclose(MultivariateNormal(mean, cov).sample(1, size), expected, atol=1e-12)
+    for rng in (1, default_rng(1)):
+        assert_allclose(MultivariateNormal(mean, cov).sample(rng, size), expected, atol=1e-12)
 
 
 def test_a_batch_that_is_longer_than_a_tile():
@@ -49,7 +50,7 @@ def test_a_batch_that_is_longer_than_a_tile():
 @pytest.mark.parametrize(("means", "covs"), [((0,), ()), ((), (0,))])
 def test_an_empty_batch(means, covs):
     law = MultivariateNormal(*problem(3, means, covs))
-    assert law.sample(1, 4).shape == (4, 0, 3)
+    assert law.sample(1, 4).shape == law.sample(default_rng(1), 4).shape == (4, 0, 3)
     assert law.logpdf(np.zeros(3)).shape == (0,)
 
 
@@ -66,6 +67,8 @@ def test_bits_do_not_depend_on_chunks_or_threads(d):
         np.empty((9, 2000, 3)),
         np.empty((9, 2000, 3), np.float32),
         np.empty((9, 2000, 3), order="F"),
+        np.empty((20_000, 3), order="F"),
+        np.empty((4, 3), np.float32),
         np.empty((10, 6))[::-2, ::2],
         np.empty(6)[::2],
         np.empty((0, 3)),
@@ -74,7 +77,7 @@ def test_bits_do_not_depend_on_chunks_or_threads(d):
 )
 def test_any_out_gets_the_same_values(out):
     law = MultivariateNormal(*problem(3))
-    assert law.sample(1, out=out) is out
+    assert law.sample(default_rng(1), out=out) is out
     assert_array_equal(out, law.sample(1, out.shape[:-1]).astype(out.dtype))
     assert_array_equal(out, law.sample(1, out.shape[:-1], dtype=out.dtype), strict=True)
 

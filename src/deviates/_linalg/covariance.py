@@ -5,20 +5,14 @@ import warnings
 from typing import Any, TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from deviates._linalg.cancellation import mended
-from deviates._linalg.semidefinite import factor_spectrum
+from deviates._linalg.cholesky import SAFE_PIVOT, cholesky, plain_factors
+from deviates._linalg.semidefinite import factor_low_rank, factor_spectrum, rounding
 
 Floats: TypeAlias = NDArray[np.float64]
 
-# Up to this order a plain loop beats the calls into LAPACK, and gives equal bits on every machine.
-SMALL = 48
-# A squared pivot of a correlation matrix below this may be a rounded zero.
-_SAFE_PIVOT = 1e-9
-# What is left of a correlation, once earlier coordinates explain all of it.
-_ROUNDED_ZERO = 1e-14
 _EPSILON = {"e": 2.0**-10, "f": 2.0**-23, "d": 2.0**-52}
 _IF_ROUNDING = "if that comes from rounding, add a little to the diagonal"
 
@@ -54,7 +48,8 @@ def factor(
         The asymmetry and the negative eigenvalue that pass as rounding. By default the square
         root of the epsilon of `cov`'s dtype.
     check_valid : {"raise", "warn", "ignore"}
-        What to do past `tol`. Unless it raises, negative eigenvalues are taken as zero.
+        What to do past `tol`. Unless it raises NumPy's LinAlgError, which is a ValueError,
+        negative eigenvalues are taken as zero.
 
     Examples
     --------
@@ -69,21 +64,14 @@ def factor(
     epsilon = _EPSILON.get(given.dtype.char, _EPSILON["d"])
     if tol is None:
         tol = math.sqrt(epsilon)  # Half of the digits, since computed covariances lose many.
-    d = given.shape[-1]
-    matrices = np.ascontiguousarray(given, np.float64).reshape(-1, d, d)
-    if d > SMALL and given.ndim == 2 and (lower := _factor_large(matrices[0], tol)) is not None:
-        return lower
-    factors = np.zeros(matrices.shape)
-    if d <= SMALL and _factor_small(matrices, tol, definite, factors):
-        return factors.reshape(given.shape)
-    for number in np.flatnonzero((factors[:, 0, 0] < 0) | (d > SMALL)):
-        lower = _factor_large(matrices[number], tol) if d > SMALL and given.ndim > 2 else None
-        if lower is None:
-            index = np.unravel_index(number, given.shape[:-2])
+    matrices = np.ascontiguousarray(given, np.float64)
+    factors, complete = plain_factors(matrices, tol, definite)
+    if not complete:
+        for index in map(tuple, np.argwhere(factors[..., 0, 0] < 0)):
             label = f"{name}[{', '.join(map(str, index))}]" if index else name
-            lower = _factor_checked(matrices[number], label, tol, epsilon, check_valid, definite)
-        factors[number] = lower
-    return factors.reshape(given.shape)
+            cov = matrices[index]
+            factors[index] = _factor_checked(cov, label, tol, epsilon, check_valid, definite)
+    return factors
 
 
 def real_array(name: str, value: ArrayLike) -> NDArray[Any]:
@@ -123,64 +111,6 @@ def require_finite(name: str, array: NDArray[Any]) -> None:
         raise ValueError(f"{name} must be finite, got {array[index]}{place}")
 
 
-@njit(fastmath=False, error_model="numpy")
-def _symmetric(a: Floats, tol: float) -> bool:
-    """Whether `a` is symmetric to `tol` on the scale of correlations. Not if it holds a NaN."""
-    for corner in range(0, len(a), 32):  # In strips, so that the columns stay in the cache.
-        for i in range(corner, len(a)):
-            for j in range(corner, min(i, corner + 32)):
-                skew = abs(a[i, j] - a[j, i])
-                if not (skew == 0 or skew <= tol * math.sqrt(a[i, i]) * math.sqrt(a[j, j])):
-                    return False
-    return True
-
-
-@njit(fastmath=False, error_model="numpy")
-def _factor_small(matrices: Floats, tol: float, definite: bool, factors: Floats) -> bool:
-    """Factor what is plainly valid, and say whether all of the batch was.
-
-    The first element of any other matrix's factor is made negative.
-    """
-    complete = True
-    for number in range(len(matrices)):
-        lower = factors[number]
-        if not _eliminate(matrices[number], tol, definite, lower):
-            complete, lower[0, 0] = False, -1
-    return complete
-
-
-@njit(fastmath=False, error_model="numpy")
-def _eliminate(a: Floats, tol: float, definite: bool, lower: Floats) -> bool:
-    """Cholesky's method. It fails at a column that is neither clear of 0 nor a rounded 0."""
-    d, valid = len(a), _symmetric(a, tol)
-    for j in range(d):
-        for i in range(j, d, 2):  # Two sums at once hide each other's latency.
-            below = min(i + 1, d - 1)
-            rest, rest_below = a[i, j], a[below, j]
-            for k in range(j):
-                rest -= lower[i, k] * lower[j, k]
-                rest_below -= lower[below, k] * lower[j, k]
-            lower[i, j], lower[below, j] = rest, rest_below
-        if lower[j, j] > _SAFE_PIVOT * abs(a[j, j]):
-            lower[j, j] = pivot = math.sqrt(lower[j, j])
-            for i in range(j + 1, d):
-                lower[i, j] /= pivot
-            continue
-        for i in range(j, d):
-            rounding = _ROUNDED_ZERO * math.sqrt(a[i, i]) * math.sqrt(a[j, j])
-            valid &= (abs(lower[i, j]) <= rounding) & (rounding < math.inf) & (not definite)
-            lower[i, j] = 0
-    return bool(valid)
-
-
-def _factor_large(cov: Floats, tol: float) -> Floats | None:
-    """The factor, if `cov` is symmetric and safely definite."""
-    lower = _cholesky(cov) if _symmetric(cov, tol) else None
-    if lower is None or not (lower.diagonal() ** 2 > _SAFE_PIVOT * cov.diagonal()).all():
-        return None
-    return lower
-
-
 def _factor_checked(
     cov: Floats, name: str, tol: float, epsilon: float, check_valid: str, definite: bool
 ) -> Floats:
@@ -193,7 +123,7 @@ def _factor_checked(
     if not definite and (near := mended(cov, tol, epsilon)) is not None:
         cov = near
     elif check_valid == "raise":
-        raise ValueError(message)
+        raise np.linalg.LinAlgError(message)
     elif check_valid == "warn":
         warnings.warn(message, RuntimeWarning, stacklevel=4)
     return _factor_any(cov, tol, check=False)
@@ -212,22 +142,9 @@ def _factor_any(cov: Floats, tol: float, *, check: bool = True, definite: bool =
         raise _InvalidError(f"is {fault}")
     corr = np.clip(corr, -1, 1, out=corr) + corr.T
     corr *= 0.5
-    np.fill_diagonal(corr, 1)
+    corr.flat[:: len(corr) + 1] = 1
 
-    lower, regular = _cholesky(corr), True
-    if lower is None or lower.diagonal().min(initial=1) ** 2 <= _SAFE_PIVOT:
-        values, vectors = np.linalg.eigh(corr)
-        rounding = 4 * np.finfo(float).eps * (values[-1] + math.sqrt(len(corr)))
-        if check and values[0] < -(tol + rounding):
-            raise _InvalidError(
-                "is not positive semidefinite: scaled to a unit diagonal it has the eigenvalue "
-                f"{values[0]:.3g}, and the least allowed is {-tol:.2g}; {_IF_ROUNDING}"
-            )
-        if lower is None or values[0] <= rounding:
-            # Rounding moves zero eigenvalues up about as far as it moves them down.
-            noise = max(rounding, min(-2 * values[0], tol))
-            lower, regular = factor_spectrum(values, vectors, noise), False
-
+    lower, regular = _factor_correlations(corr, tol, check)
     if definite and not (regular and len(varying) == len(cov)):
         raise _InvalidError(
             "must be positive definite, but it is singular to rounding; "
@@ -238,11 +155,25 @@ def _factor_any(cov: Floats, tol: float, *, check: bool = True, definite: bool =
     return result
 
 
-def _cholesky(matrix: Floats) -> Floats | None:
-    try:
-        return np.asarray(np.linalg.cholesky(matrix), np.float64)
-    except np.linalg.LinAlgError:
-        return None
+def _factor_correlations(corr: Floats, tol: float, check: bool) -> tuple[Floats, bool]:
+    """The factor of a symmetric matrix with a unit diagonal, and whether that is definite."""
+    if (lower := factor_low_rank(corr, tol)) is not None:
+        return lower, False
+    lower = cholesky(corr)
+    if lower is not None and lower.diagonal().min(initial=1) ** 2 > SAFE_PIVOT:
+        return lower, True
+    values, vectors = np.linalg.eigh(corr)
+    least = rounding(values[-1], len(corr))
+    if check and values[0] < -(tol + least):
+        raise _InvalidError(
+            "is not positive semidefinite: scaled to a unit diagonal it has the eigenvalue "
+            f"{values[0]:.3g}, and the least allowed is {-tol:.2g}; {_IF_ROUNDING}"
+        )
+    if lower is not None and values[0] > least:
+        return lower, True
+    # Rounding moves zero eigenvalues up about as far as it moves them down.
+    noise = max(least, min(-2 * values[0], tol))
+    return factor_spectrum(values, vectors * np.sqrt(np.maximum(values, 0)), noise), False
 
 
 def _fault_in_entries(cov: Floats, corr: Floats, varying: NDArray[np.intp], tol: float) -> str:

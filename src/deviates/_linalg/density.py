@@ -30,13 +30,14 @@ class LogDensity:
         filled = lower + self.determined[..., None] * np.eye(lower.shape[-1])
         self.inverse = np.linalg.inv(filled.mT).mT
         self.whiten = Product(self.inverse, lower=True, batch=self.batch)
-        self.thickness = _THICKNESS * abs(lower).max(axis=-1)
 
         log_volume = np.array(np.log(diagonal + self.determined).sum(axis=-1))
-        for index in map(tuple, np.argwhere(self.determined.any(axis=-1))):
-            columns = lower[index][:, ~self.determined[index]]
-            log_volume[index] = np.log(abs(np.diagonal(np.linalg.qr(columns, mode="r")))).sum()
-        rank = np.count_nonzero(diagonal, axis=-1)
+        if self.singular:
+            self.thickness = _THICKNESS * abs(lower).max(axis=-1)
+            for index in map(tuple, np.argwhere(self.determined.any(axis=-1))):
+                columns = lower[index][:, ~self.determined[index]]
+                log_volume[index] = np.log(abs(np.diag(np.linalg.qr(columns, mode="r")))).sum()
+        rank = lower.shape[-1] - self.determined.sum(axis=-1)
         self.peak = -0.5 * math.log(2 * math.pi) * rank - log_volume
 
     def __call__(self, x: NDArray[Any]) -> Any:

@@ -9,17 +9,16 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import config, types
-from numba.core.codegen import get_host_cpu_features
+from numba import types
 from numpy.typing import NDArray
 
 from deviates._fill.kernels import entry_point
 from deviates._lanes import Lanes, Memory, compiled, fma, minimum
-from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, scratch
+from deviates._lanes.runtime import ArrayData, register_lanes, release_gil, retake_gil, scratch
 
 # Rows that share each load from the matrix. Their sums fill three quarters of the registers.
 ROWS = 6
-WIDEST = 32 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
+WIDEST = 32 if register_lanes() == 8 else 8
 # Multiply-adds that end before another thread could make use of the GIL.
 _WORTH_RELEASING = 1 << 14
 _FIRST_MATRIX: NDArray[np.int64] = np.zeros(1, np.int64)
@@ -48,10 +47,10 @@ class Product:
         if shift is not None:
             shifts[:d] = shift
         if count != 1:
-            starts = np.arange(count, dtype=np.int64).reshape(matrices.shape[:-2]) * size
-            offsets = np.broadcast_to(starts, batch).flatten()
+            offsets = np.empty(batch, np.int64)
+            offsets[...] = np.arange(0, count * size, size).reshape(matrices.shape[:-2])
         self.width, self.kernel = width, _kernel(width)
-        self.layout = panels, offsets, shifts, len(offsets), d, lower
+        self.layout = panels, offsets, shifts, offsets.size, d, lower
 
     def __getstate__(self) -> Any:
         """Machine code cannot travel, so each process compiles its own."""

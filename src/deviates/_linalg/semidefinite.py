@@ -1,6 +1,7 @@
 """A triangular factor for a correlation matrix that Cholesky's method cannot take."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -12,12 +13,45 @@ _CLEAR_GAP = 1e3
 _LEAST_EIGENVALUE = 1e-10
 # A coordinate with less deviation than this, given those before it, is determined by them.
 _NEGLIGIBLE = 1e-10
+# A last pivot above this shows the rank with no need of eigenvalues.
+_CLEAR_PIVOT = 1e-2
+_EPSILON = 2.0**-52
+
+
+def rounding(largest: float, d: int) -> float:
+    """How far rounding may move the eigenvalues of a correlation matrix, given its largest."""
+    return 4 * _EPSILON * (largest + math.sqrt(d))
+
+
+def factor_low_rank(corr: NDArray[np.float64], tol: float) -> NDArray[np.float64] | None:
+    """The lower factor, if fewer columns than its order account for `corr` to rounding.
+
+    Cholesky's method with pivots finds those columns in a fraction of an eigensystem's time.
+    """
+    from scipy.linalg.lapack import dpstrf
+
+    if (d := len(corr)) < 2:
+        return None
+    packed, order, rank, _ = dpstrf(corr.T, tol=rounding(0, d), lower=True)
+    if rank == d:
+        return None
+    root = np.empty((d, rank))
+    root[order - 1] = np.tril(packed[:, :rank])
+    residual = root @ root.T
+    residual -= corr
+    # No eigenvalue of root root' is further than this from the matrix's own.
+    if not (error := np.linalg.norm(residual)) <= min(tol, _LEAST_EIGENVALUE / 10):
+        return None
+    if packed[rank - 1, rank - 1] > _CLEAR_PIVOT:
+        return _unit_rows(_triangle(root))
+    values, rotation = np.linalg.eigh(root.T @ root)
+    return factor_spectrum(values, root @ rotation, rounding(values[-1], d) + float(error))
 
 
 def factor_spectrum(
-    values: NDArray[np.float64], vectors: NDArray[np.float64], noise: float
+    values: NDArray[np.float64], root: NDArray[np.float64], noise: float
 ) -> NDArray[np.float64]:
-    """The lower factor, with rows of length 1, of the matrix that has this eigensystem.
+    """The lower factor of root root', whose eigenvectors are the columns of `root`.
 
     Eigenvalues up to `noise` count as zero if the rest stand clear of them. If they do not, as
     with a smooth kernel, the matrix has no definite rank and rounding alone would choose among
@@ -25,16 +59,29 @@ def factor_spectrum(
     """
     kept = values > noise
     if kept.any() and values[kept][0] > min(_CLEAR_GAP * noise, 0.1):
-        root = vectors[:, kept] * np.sqrt(values[kept])
-    else:
-        root = vectors * np.sqrt(np.maximum(values, _LEAST_EIGENVALUE))
-    rank = root.shape[1]
-    upper = np.zeros(vectors.shape)
+        return _unit_rows(_triangle(root[:, kept]))
+    kept = values > _LEAST_EIGENVALUE
+    excess = root[:, kept] * np.sqrt(1 - _LEAST_EIGENVALUE / values[kept])
+    raised = excess @ excess.T
+    raised.flat[:: len(raised) + 1] += _LEAST_EIGENVALUE
+    return _unit_rows(np.linalg.cholesky(raised.T))
+
+
+def _triangle(root: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The lower factor of root root', with a column of zeros for each determined coordinate."""
+    d, rank = root.shape
+    upper = np.zeros((d, d))
     upper[:rank] = np.linalg.qr(root.T, mode="r")
     if abs(upper.diagonal()[:rank]).min() <= _NEGLIGIBLE:
         _clear_dependent_rows(upper)
     upper[upper.diagonal() < 0] *= -1
-    lower: NDArray[np.float64] = (upper / np.linalg.norm(upper, axis=0)).T + 0.0  # No -0.
+    upper += 0.0  # No -0.
+    return upper.T
+
+
+def _unit_rows(lower: NDArray[Any]) -> NDArray[np.float64]:
+    """Each variance is then just what was asked for."""
+    lower /= np.sqrt(np.einsum("ij,ij->i", lower, lower))[:, None]
     return lower
 
 

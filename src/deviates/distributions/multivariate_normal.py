@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +11,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from deviates._linalg.covariance import Floats, factor, real_array, require_finite, square_matrices
 from deviates._linalg.density import LogDensity
-from deviates._noise import PointSequence, Source, for_samples
-from deviates.random import Generator, default_rng
-from deviates.random._arguments import Shape, Size
-from deviates.random._multivariate import AffineNormal, Reserved
+from deviates._noise import Source, for_samples
+from deviates.random import Generator
+from deviates.random._arguments import Size
+from deviates.random._multivariate import AffineNormal
 
 
 class MultivariateNormal:
@@ -29,7 +28,7 @@ class MultivariateNormal:
     mean : array_like, shape (..., d), or one number for every coordinate
     cov : array_like, shape (..., d, d)
         The covariance, L L'. It may be singular. One that is asymmetric or indefinite by more
-        than rounding is a ValueError, whatever the units of its coordinates.
+        than rounding is NumPy's LinAlgError, whatever the units of its coordinates.
     cholesky : array_like, shape (..., d, d)
         L itself.
     precision : array_like, shape (..., d, d)
@@ -41,7 +40,7 @@ class MultivariateNormal:
     >>> law.cholesky
     array([[2., 0.],
            [1., 3.]])
-    >>> law.sample(default_rng(1), 100_000).mean(axis=0).round() + 0
+    >>> law.sample(1, 100_000).mean(axis=0).round() + 0
     array([ 0., 10.])
     >>> float(law.logpdf([0, 10]).round(4))
     -3.6296
@@ -138,12 +137,9 @@ class MultivariateNormal:
         out : ndarray, optional
             An array of any strides to fill and return. Its shape stands in for `size`.
         """
-        if type(rng) is not Generator:
-            if isinstance(rng, PointSequence):
-                reserve = partial(_reserve_points, rng, self._law.shape)
-                return self._law.transform(reserve, size, dtype, out)
-            rng = default_rng(rng)
-        return self._law.draw(rng, size, dtype, out)
+        if type(rng) is Generator:
+            return self._law.draw(rng, size, dtype, out)
+        return self._law.fill(self._law.allocate(size, dtype, out), rng, for_samples)
 
     def logpdf(self, x: ArrayLike) -> Any:
         """The log density at points of shape (..., d), which broadcast against the batch.
@@ -163,13 +159,6 @@ class MultivariateNormal:
     def __repr__(self) -> str:
         *batch, d = self._law.shape
         return f"<MultivariateNormal with d={d}{f', batch={tuple(batch)}' if batch else ''}>"
-
-
-def _reserve_points(sequence: PointSequence, shape: Shape, rows: int) -> Reserved:
-    """One point spans the whole batch, which is many rows of d."""
-    d, batch = shape[-1], math.prod(shape[:-1])
-    noise = for_samples(sequence, batch * d, rows // max(batch, 1))
-    return lambda first, z: noise.flat_normals(first * d, z.ravel()), noise.threads
 
 
 def _restore(kind: type[MultivariateNormal], mean: Floats, lower: Floats) -> MultivariateNormal:

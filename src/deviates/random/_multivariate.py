@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, TypeAlias
+from functools import cache
+from typing import Any
 
 import numpy as np
+from numba import types
 from numpy import empty
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from deviates._fill.kernels import POSITION, array_kernel, claim_kernel
+from deviates._fill.kernels import array_kernel, entry_point
 from deviates._fill.threads import share
+from deviates._lanes.runtime import ArrayData
 from deviates._linalg.covariance import Floats, factor, real_array, require_finite
 from deviates._linalg.product import ROWS, Product
-from deviates.random._arguments import Shape, Size, as_shape, result_dtype
+from deviates.random._arguments import Size, as_shape, result_dtype
 from deviates.random._base import BaseGenerator
-
-# `normals(first, out)`, which writes reserved rows from number `first` on, and the threads to use.
-Reserved: TypeAlias = tuple[Callable[[int, Floats], None], int | None]
+from deviates.random._rows import Noise, next_rows
 
 # Values in a tile, which is multiplied while it is still in the second cache.
 TILE = 1 << 15
@@ -41,7 +42,7 @@ class AffineNormal:
                 f"{d} coordinates in {name}"
             )
         batch = lower.shape[:-2]
-        if centre.ndim > 1:
+        if centre.ndim > 1 and centre.shape[:-1] != batch:
             try:
                 batch = np.broadcast_shapes(centre.shape[:-1], batch)
             except ValueError:
@@ -50,93 +51,90 @@ class AffineNormal:
                     f"{centre.shape[:-1]} and {batch} before the coordinates"
                 ) from None
         self.mean, self.lower, self.shape = centre, lower, (*batch, d)
-        self.one_mean = centre.ndim == 1
-        shift = centre if self.one_mean else None
+        # One mean is added by the product. Several are laid out as one sample of the batch.
+        self.means = None
+        if centre.ndim > 1:
+            self.means = empty(self.shape)
+            self.means[...] = centre
+        shift = centre if self.means is None else None
         self.product = Product(lower, lower=True, shift=shift, batch=batch)
 
     def draw(
         self, rng: BaseGenerator, size: Size, dtype: DTypeLike | None, out: NDArray[Any] | None
     ) -> NDArray[Any]:
         """Samples from the generator's next normals, one position a value."""
-        if dtype is None and out is None and self.one_mean:
-            # A small draw is mostly Python's overhead, so it calls the two kernels directly.
-            if type(size) is int and size >= 0:
-                x = empty((size, *self.shape))
-            else:
-                x = empty(self.shape if size is None else as_shape(size) + self.shape)
-            if (count := x.size) <= TILE:
-                array_kernel(rng._bits._standard_normal, False)(rng._cursor, x, count, ())
-                self.product.kernel(x, x, count, 0, self.product.layout)
-                return x
-            del x
-        return self.transform(partial(_reserve_normals, rng, self.shape[-1]), size, dtype, out)
-
-    def transform(
-        self,
-        reserve: Callable[[int], Reserved],
-        size: Size,
-        dtype: DTypeLike | None,
-        out: NDArray[Any] | None,
-    ) -> NDArray[Any]:
-        """Samples from any noise. `reserve(rows)` takes it once the arguments are known good."""
-        kind = result_dtype(dtype, out)
-        shape = self._result_shape(size, out)
-        result = empty(shape, kind) if out is None else out
-        array, d = np.asarray(result), shape[-1]
-        rows, matrices = array.size // d, self.lower.size // d**2
-        step = max(TILE // d, min(_LEAST_ROWS * matrices, _LARGEST_TILE // d), 1)
-        flat = array.reshape(rows, d) if array.flags.c_contiguous else None
-        direct = flat is not None and kind == np.float64
-        means = np.broadcast_to(self.mean, self.shape).reshape(-1, d)
-        normals, threads = reserve(rows)
-
-        def work(numbers: Iterator[int]) -> None:
-            buffer = empty((0 if direct else min(step, rows), d))
-            for number in numbers:
-                first, last = number * step, min(rows, number * step + step)
-                tile = flat[first:last] if flat is not None and direct else buffer[: last - first]
-                normals(first, tile)
-                self.product(tile, tile, first)
-                if not self.one_mean:
-                    _add_in_turn(tile, means, first)
-                if flat is None:
-                    places = np.unravel_index(np.arange(first, last), shape[:-1] or 1)
-                    np.atleast_2d(array)[places] = tile
-                elif not direct:
-                    flat[first:last] = tile
-
-        share(work, -(-rows // step), threads)
+        plain = dtype is None and out is None
+        if plain and (size is None or (type(size) is int and size >= 0)):
+            result = empty(self.shape if size is None else (size, *self.shape))
+        else:
+            result = self.allocate(size, dtype, out)
+        if (count := result.size) > TILE:
+            return self.fill(result, rng, next_rows)
+        # A small draw is mostly Python's overhead, so it calls the kernels directly.
+        x = result if plain else empty(result.shape)
+        array_kernel(rng._bits._standard_normal, False)(rng._cursor, x, count, ())
+        self.product.kernel(x, x, count, 0, self.product.layout)
+        if self.means is not None:
+            _adder()(x, count, self.means, self.means.size, 0)
+        if not plain:
+            np.asarray(result)[...] = x
         return result
 
-    def _result_shape(self, size: Size, out: NDArray[Any] | None) -> Shape:
+    def allocate(
+        self, size: Size, dtype: DTypeLike | None, out: NDArray[Any] | None
+    ) -> NDArray[Any]:
+        """The array for the samples: a new one, or `out` once it is checked."""
+        kind = result_dtype(dtype, out)
         shape = self.shape if size is None else as_shape(size) + self.shape
         if out is None:
-            return shape
+            return empty(shape, kind)
         if shape != (out.shape[-len(shape) :] if size is None else out.shape):
             wanted = f"a shape that ends in {shape}" if size is None else f"shape {shape}"
             raise ValueError(f"out must have {wanted}, got {out.shape}")
-        return out.shape
+        return out
+
+    def fill(
+        self, result: NDArray[Any], rng: Any, reserve: Callable[[Any, int, int], Noise]
+    ) -> NDArray[Any]:
+        """Samples from `reserve(rng, d, rows)`, where a row is one sample of the whole batch."""
+        array, d, width = np.asarray(result), self.shape[-1], math.prod(self.shape)
+        rows, matrices = array.size // d, self.lower.size // d**2
+        step = max(TILE // d, min(_LEAST_ROWS * matrices, _LARGEST_TILE // d), 1)
+        contiguous = array.flags.c_contiguous
+        flat = array.reshape(rows, d) if contiguous or array.ndim <= 2 else None
+        direct = flat if contiguous and array.dtype == np.float64 else None
+        noise = reserve(rng, width, array.size // max(width, 1))
+
+        def work(numbers: Iterator[int]) -> None:
+            buffer = empty((min(step, rows) if direct is None else 0, d))
+            for number in numbers:
+                first, last = number * step, min(rows, number * step + step)
+                tile = buffer[: last - first] if direct is None else direct[first:last]
+                noise.flat_normals(first * d, tile.ravel())
+                self.product(tile, tile, first)
+                if self.means is not None:
+                    _adder()(tile, tile.size, self.means, width, first * d % width)
+                if flat is None:
+                    array[np.unravel_index(np.arange(first, last), array.shape[:-1])] = tile
+                elif direct is None:
+                    flat[first:last] = tile
+
+        share(work, -(-rows // step), noise.threads)
+        return result
 
 
-def _reserve_normals(rng: BaseGenerator, d: int, rows: int) -> Reserved:
-    start = claim_kernel()(rng._cursor, rows * d)
+@cache
+def _adder() -> Callable[..., None]:
+    """Add to `x` the means from number `turn` on, going round and round them."""
 
-    def normals(first: int, z: Floats) -> None:
-        cursor = rng._cursor.copy()
-        cursor[POSITION] = start + first * d
-        array_kernel(rng._bits._standard_normal, False)(cursor, z, z.size, ())
+    def add(x: Any, size: int, means: Any, period: int, turn: int) -> None:
+        for i in range(size):
+            x[i] += means[turn]
+            turn = turn + 1 if turn + 1 < period else 0
 
-    return normals, rng.threads
-
-
-def _add_in_turn(tile: Floats, means: Floats, first: int) -> None:
-    """Add to row i of the tile the mean numbered `first` + i, going round the means."""
-    period = len(means)
-    head = means[first % period :][: len(tile)]
-    tile[: len(head)] += head
-    cycles, left = divmod(len(tile) - len(head), period)
-    tile[len(head) : len(tile) - left].reshape(cycles, *means.shape)[...] += means
-    tile[len(tile) - left :] += means[:left]
+    floats, count = ArrayData(types.float64), types.int64
+    kernel: Callable[..., None] = entry_point(add, floats, count, floats, count, count)
+    return kernel
 
 
 class MultivariateGenerator(BaseGenerator):
