@@ -71,6 +71,10 @@ def test_the_measure_sees_a_small_error():
         ({"cdf": two_modes}, two_modes),
         ({"pdf": lambda x: 0.7 * stats.norm.pdf(x) + 0.3 * stats.norm.pdf(x - 20)}, two_modes),
         ({"dist": stats.Normal(mu=3)}, stats.norm(3).cdf),
+        ({"dist": stats.truncate(stats.Normal(), 1, 2)}, stats.truncnorm(1, 2).cdf),
+        ({"dist": stats.exp(stats.Normal())}, stats.lognorm(1).cdf),
+        ({"dist": abs(stats.Normal())}, stats.halfnorm.cdf),
+        ({"dist": stats.order_statistic(stats.Uniform(a=0, b=1), r=2, n=5)}, stats.beta(2, 4).cdf),
         ({"dist": stats.norm(1e9, 1e-3)}, stats.norm(1e9, 1e-3).cdf),
         ({"dist": OnlyDensity(a=0, b=1)}, np.square),
         # Functions of single floats, and formulas that overflow or are undefined somewhere.
@@ -222,6 +226,7 @@ def test_a_law_that_is_not_one_says_why(arguments, message):
         ({"cdf": ndtr, "ppf": ndtri}, "got cdf and ppf"),
         ({"dist": ndtr}, "pass a function as cdf="),
         ({"dist": stats.gamma}, r"lacks its parameters; pass gamma\(a\)"),
+        ({"dist": stats.Binomial(n=5, p=0.3)}, "continuous SciPy distribution"),
         ({"dist": stats.poisson(3)}, "continuous SciPy distribution"),
         ({"dist": stats.norm([0, 1])}, "one valid value for each parameter"),
         ({"pdf": "exp(-x)"}, "pdf must be a function"),

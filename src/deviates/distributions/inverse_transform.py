@@ -10,17 +10,17 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from deviates._fill.arrays import BUFFERED_PIECE
 from deviates._fill.threads import share
 from deviates._linalg.covariance import Floats, real_array
-from deviates._noise import Source, for_samples
-from deviates.distributions._inversion.cumulative import Rescaled, require_rising
+from deviates._noise import Noise, Source, for_samples
+from deviates.distributions._inversion.cumulative import Rescaled
 from deviates.distributions._inversion.density import Integral
 from deviates.distributions._inversion.functions import OnArrays
+from deviates.distributions._inversion.given import GivenQuantiles
 from deviates.distributions._inversion.table import QuantileTable
 from deviates.random import Generator
 from deviates.random._arguments import Size, result_dtype, result_shape
+from deviates.random._rows import LEAST_UNIFORM
 
 UserFunction = Callable[[Any], Any]
-# What a uniform of 0 stands for, as in `_noise`.
-_LEAST_UNIFORM = 2.0**-54
 
 
 class InverseTransform:
@@ -81,11 +81,11 @@ class InverseTransform:
             )
         self._support = low, high
 
-        self._quantiles: QuantileTable | _GivenQuantiles
+        self._quantiles: QuantileTable | GivenQuantiles
         if name == "ppf":
             if normalize:
                 raise ValueError("normalize=True needs a cdf or a pdf; a ppf cannot be cut off")
-            self._quantiles = _GivenQuantiles(function, self._support)
+            self._quantiles = GivenQuantiles(function, self._support)
             self._support = self._quantiles.ends
         else:
             probe = np.clip(np.linspace(-1, 1, 3) + min(max(0.0, low), high), low, high)
@@ -133,20 +133,29 @@ class InverseTransform:
         out : ndarray, optional
             An array of any strides to fill in C order and return.
         """
+        # A small draw is mostly Python's overhead, so it skips the pieces and threads.
         if type(rng) is Generator and dtype is None and out is None:
-            # A small draw is mostly Python's overhead, so it skips the pieces and threads.
             if size is None:
-                return self._quantiles.one(rng.random() or _LEAST_UNIFORM)
+                return self._quantiles.one(rng.random() or LEAST_UNIFORM)
             if type(size) is int and size <= BUFFERED_PIECE:
-                u = rng.random(size)
-                return self._quantiles(np.maximum(u, _LEAST_UNIFORM, out=u))
+                return self._few(rng, size)
 
         kind, shape = result_dtype(dtype, out), result_shape(size, out, [])
         result = np.empty(shape or (), kind) if out is None else out
         array = np.asarray(result)
+        if type(rng) is Generator and array.size <= BUFFERED_PIECE:
+            array[...] = self._few(rng, array.shape)
+        else:
+            self._fill(array, for_samples(rng, 1, array.size))
+        return result.item() if shape is None else result
+
+    def _few(self, rng: Generator, size: Size) -> Floats:
+        u = rng.random(size)
+        return self._quantiles(np.maximum(u, LEAST_UNIFORM, out=u))
+
+    def _fill(self, array: NDArray[Any], noise: Noise) -> None:
         flat = array.reshape(-1) if array.flags.c_contiguous else None
-        direct = flat if kind == np.float64 else None
-        noise = for_samples(rng, 1, array.size)
+        direct = flat if array.dtype == np.float64 else None
 
         def work(numbers: Iterator[int]) -> None:
             for number in numbers:
@@ -161,42 +170,9 @@ class InverseTransform:
         # A user's function need not be safe to call from two threads.
         threads = noise.threads if isinstance(self._quantiles, QuantileTable) else 1
         share(work, -(-array.size // BUFFERED_PIECE), threads)
-        return result.item() if shape is None else result
 
     def __repr__(self) -> str:
         return f"InverseTransform(support={self._support})"
-
-
-class _GivenQuantiles:
-    """A user's quantile function, checked, and applied in place."""
-
-    def __init__(self, ppf: UserFunction, support: tuple[float, float]) -> None:
-        tail = 2.0 ** np.arange(-20, -10)
-        u = np.concatenate([tail, np.arange(1, 1024) / 1024, 1 - tail[::-1]])
-        self.ppf, self.support = OnArrays(ppf, "ppf", np.array([0.25, 0.5, 0.75])), support
-        x = self(u.copy())
-        require_rising("ppf", "u", u, x, slack=1e-9 * float(np.median(np.abs(x))))
-        # A formula may be undefined at the very ends, and then the support stands.
-        low, high = self.ppf(np.array([0.0, 1.0])).tolist()
-        self.ends = (
-            low if support[0] <= low <= x[0] else support[0],
-            high if x[-1] <= high <= support[1] else support[1],
-        )
-
-    def __call__(self, u: Floats) -> Floats:
-        x, (low, high) = self.ppf(u), self.support
-        # Rounding may take a formula just past a bound.
-        clipped = np.clip(x, low, high)
-        if (faults := ~(np.isfinite(x) & (abs(x - clipped) <= 1e-12 * (1 + abs(x))))).any():
-            raise ValueError(
-                f"ppf gives {x[faults][0]} at u={u[faults][0]:.17g}, which is not a number "
-                f"within the support {self.support}; correct one or the other"
-            )
-        u[...] = clipped
-        return u
-
-    def one(self, u: float) -> float:
-        return self(np.array([u])).item()
 
 
 def _interval(name: str, bounds: Any) -> tuple[float, float]:
@@ -209,12 +185,13 @@ def _interval(name: str, bounds: Any) -> tuple[float, float]:
     return low, high
 
 
+@np.errstate(all="ignore")
 def _read_scipy(dist: Any, low: float) -> tuple[str, UserFunction, tuple[float, float]]:
     """Which function of a SciPy distribution to invert, the function, and the support."""
     if getattr(dist, "shapes", None):
         raise TypeError(f"dist lacks its parameters; pass {dist.name}({dist.shapes}), with values")
     known = all(hasattr(dist, method) for method in ("cdf", "pdf", "support"))
-    if not known or (hasattr(dist, "pmf") and np.any(dist.pmf(dist.median()))):
+    if not known or (hasattr(dist, "pmf") and _has_atom(dist)):
         raise TypeError(
             f"dist must be a continuous SciPy distribution, got {type(dist).__name__}; pass a "
             "function as cdf=, pdf= or ppf=, and use rng.choice for a discrete law"
@@ -229,3 +206,9 @@ def _read_scipy(dist: Any, low: float) -> tuple[str, UserFunction, tuple[float, 
     if slow or dist.cdf(low) > 0.99:
         return "pdf", dist.pdf, support
     return "cdf", dist.cdf, support
+
+
+def _has_atom(dist: Any) -> bool:
+    """The density is asked first, as SciPy's `pmf` of a transformed law recurses without end."""
+    median = dist.median()
+    return bool(np.isinf(dist.pdf(median)).any() and np.any(dist.pmf(median)))

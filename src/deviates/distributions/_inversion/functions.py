@@ -28,19 +28,19 @@ class OnArrays:
         except Exception:  # Whatever else is wrong with it shows again on single floats.
             self.takes_arrays = False
 
+    @np.errstate(all="ignore")
     def __call__(self, x: Floats) -> Floats:
         flat = x.flatten()  # A copy, which the function may change.
-        with np.errstate(all="ignore"):
-            if self.takes_arrays:
-                values = np.asarray(self.function(flat))
-            else:
-                values = np.array([self._at(point) for point in flat.tolist()])
+        if self.takes_arrays:
+            values = np.asarray(self.function(flat))
+        else:
+            values = np.array([self._at(point) for point in flat.tolist()])
         if values.dtype.kind not in "fiub" or values.shape != flat.shape:
             raise TypeError(
                 f"{self.name} must give one real number for each point, got {values.dtype} of "
                 f"shape {values.shape} for {flat.size} points"
             )
-        return values.astype(np.float64, copy=False).reshape(x.shape)
+        return np.ascontiguousarray(values, np.float64).reshape(x.shape)
 
     def _at(self, point: float) -> Any:
         try:
