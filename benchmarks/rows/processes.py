@@ -65,7 +65,7 @@ def path_rows(ours, numpy):
     )
 
 
-def query_rows(ours):
+def query_rows(ours, queries, target):
     import diffrax
     import jax
 
@@ -77,7 +77,7 @@ def query_rows(ours):
     def run(argument, compiled):
         return compiled(argument).block_until_ready()
 
-    for shape, t in (((), 0.3), ((100,), 0.3), ((), np.random.default_rng(1).random(1000))):
+    for shape, t in queries:
         with jax.enable_x64():
             tree = diffrax.VirtualBrownianTree(0.0, 1.0, RESOLUTION, shape, jax.random.key(1))
             evaluate = jax.vmap(tree.evaluate) if np.ndim(t) else tree.evaluate
@@ -85,7 +85,7 @@ def query_rows(ours):
             yield Row(
                 f"BrownianPath of shape {shape} at {np.size(t)} times",
                 partial(processes.BrownianPath(0, 1, shape, rng=ours), t),
-                [Peer("diffrax VirtualBrownianTree, jitted", query, 5)],
+                [Peer("diffrax VirtualBrownianTree, jitted", query, target)],
                 np.size(t),
             )
 
@@ -93,4 +93,5 @@ def query_rows(ours):
 def rows():
     ours = deviates.default_rng(1, threads=1)
     yield from path_rows(ours, np.random.default_rng(1))
-    yield from query_rows(ours)
+    queries = [((), 0.3), ((100,), 0.3), ((), np.random.default_rng(1).random(1000))]
+    yield from query_rows(ours, queries, 5)

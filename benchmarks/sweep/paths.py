@@ -1,4 +1,4 @@
-"""Paths and events, beside what a NumPy user writes for any grid of times."""
+"""Paths and events, beside what a user of NumPy and Numba writes for any grid of times."""
 
 from functools import partial
 from itertools import product
@@ -10,6 +10,7 @@ from scipy.stats import qmc
 
 import deviates
 from benchmarks.rows.multivariate import problem
+from benchmarks.rows.processes import query_rows
 from benchmarks.timing import Peer, Row
 from deviates import processes
 
@@ -109,7 +110,7 @@ def grid(steps):
 def path_row(peer, note, times, paths, **model):
     ours = partial(getattr(processes, peer.__name__), times, paths, rng=OURS, **model)
     name = f"{peer.__name__}, {paths} x {len(times)}{note}"
-    return Row(name, ours, [Peer("NumPy", partial(peer, times, paths, **model), 1)])
+    return Row(name, ours, [Peer("NumPy or Numba", partial(peer, times, paths, **model), 1)])
 
 
 def construction_rows():
@@ -134,7 +135,7 @@ def construction_rows():
         yield Row(
             label,
             partial(processes.brownian, times, paths, rng=OURS, construction=name),
-            [Peer("NumPy", partial(plain, times, paths, build), 1)],
+            [Peer("NumPy or Numba", partial(plain, times, paths, build), 1)],
         )
 
 
@@ -155,6 +156,7 @@ def rows():
         market = MARKET | {"x0": np.linspace(1, 2, paths)}
         yield path_row(geometric_brownian, ", x0 for each", grid(7), paths, **market)
     yield from construction_rows()
+    yield from query_rows(OURS, [((), grid(7)), ((3, 7), grid(101)), ((10_007,), 0.3)], 1)
 
     for rate in (1, 7, 1000, 100_003, 5e6):
         peers = {"NumPy, sorted uniforms": poisson, "NumPy, summed waits": summed_waits}

@@ -29,6 +29,11 @@ def test_the_bridge_sets_the_end_and_then_the_middles():
     assert_allclose(paths_of_each_noise("bridge", np.ones(4)), expected, atol=1e-15)
 
 
+def test_a_long_bridge_has_independent_steps_too():
+    steps = steps_of_each_noise("bridge", np.random.default_rng(1).uniform(0.1, 1, 600))
+    assert_allclose(steps.T @ steps, np.eye(600), atol=1e-12)
+
+
 @pytest.mark.parametrize("dt", [np.full(50, 0.02), np.random.default_rng(1).uniform(0.1, 1, 40)])
 def test_pca_gives_the_eigenvectors_in_falling_order(dt):
     times, paths = np.cumsum(dt), paths_of_each_noise("pca", dt)

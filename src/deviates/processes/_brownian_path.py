@@ -71,7 +71,8 @@ class BrownianPath:
 
         given = real_array("t", t)
         times = np.ascontiguousarray(given, np.float64).ravel()
-        if not (inside := (t0 <= times) & (times <= t1)).all():
+        if not t0 <= times.min(initial=t0) <= times.max(initial=t1) <= t1:
+            inside = (t0 <= times) & (times <= t1)
             raise ValueError(f"t must be from t0={t0} to t1={t1}, got {times[inside.argmin()]}")
         result, step = np.empty((len(times), size)), max(1, _PIECE // max(1, size))
         for first in range(0, len(times), step):

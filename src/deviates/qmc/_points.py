@@ -17,10 +17,8 @@ from deviates.qmc._directions import BITS, Words
 from deviates.transforms import box_muller
 
 _CELL = 2.0**-BITS
-# Coordinates that are stepped side by side, for the narrowest blocks and for the rest.
-_NARROW, _WIDE = {1: 1, 2: 2, 3: 4, 4: 4}, 8
-# Points that they go through before the next coordinates do.
-_STRIP = 64
+# Coordinates that are stepped side by side, for each width of a block up to the widest.
+_LANES = {width: 1 << (width - 1).bit_length() for width in range(1, 33)}
 
 
 @dataclass
@@ -35,7 +33,7 @@ class Points(Noise):
     def corners(self, first: int, out: Floats, column: int = 0, offset: float = 0.0) -> None:
         """Write the points as they are: multiples of 2^-52 in [0, 1)."""
         table, (count, width) = self.table, out.shape
-        write = _writer(_NARROW.get(width, _WIDE))
+        write = _writer(_LANES.get(width, 32))
         write(table, table.size, self.d, self.start + first, count, column, width, offset, out)
 
     def uniforms(self, first: int, out: Floats, column: int = 0) -> None:
@@ -58,7 +56,9 @@ class Points(Noise):
 @cache
 def _writer(lanes: int) -> Callable[..., None]:
     """Neighbours in Gray code differ in one bit, so each point is one XOR from the last."""
-    # LLVM keeps this in a register, as every index into it is a constant.
+    # Each group of coordinates goes through a strip of points, which stays in the first cache.
+    strip = 512 // lanes
+    # LLVM keeps this in registers, as every index into it is a constant.
     new_words = scratch(types.int64, lanes)
 
     @compiled()
@@ -88,8 +88,8 @@ def _writer(lanes: int) -> Callable[..., None]:
         out: Any,
     ) -> None:
         token, words = release_gil(count * width > FEW), new_words()
-        for top in range(0, count, _STRIP):
-            point, end = first + top, min(top + _STRIP, count)
+        for top in range(0, count, strip):
+            point, end = first + top, min(top + strip, count)
             for j in range(0, width, lanes):
                 begin(words, table, column + j, size)
                 gray = point ^ (point >> 1)
