@@ -106,13 +106,16 @@ def claim_kernel() -> Callable[[Cursor, int], int]:
     return kernel
 
 
+def brancher(family: Family, word: Any = types.uint64) -> Callable[[Any], Any]:
+    """`branch(cursor)`, to compile: it takes one position, and gives the stream that it names."""
+    derived = compiled(types.UniTuple(word, 2))(lambda name, at: derive(name, family, at))
+    return lambda cursor: derived((cursor[KEY], cursor[SALT]), claim(cursor, 1))
+
+
 @cache
-def branch_kernel(family: Family) -> Callable[[Cursor], Stream]:
-    """`branch(cursor)` takes one position, and returns the stream of `family` that it names."""
-    derived = compiled(types.UniTuple(types.uint64, 2))(lambda name, at: derive(name, family, at))
-    kernel: Callable[..., Stream] = entry_point(
-        lambda cursor: derived((cursor[KEY], cursor[SALT]), claim(cursor, 1)), _CURSOR
-    )
+def branch_kernel(family: Family, word: Any = types.uint64) -> Callable[[Cursor], Stream]:
+    """`brancher`, for Python."""
+    kernel: Callable[..., Stream] = entry_point(brancher(family, word), _CURSOR)
     return kernel
 
 

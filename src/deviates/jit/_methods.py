@@ -17,9 +17,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import infer_getattr, lower_builtin, lower_getattr, lower_setattr
 from numba.np.numpy_support import is_nonelike
 
-from deviates._fill.kernels import KEY, POSITION, SALT, claim
-from deviates._lanes import Lanes, Memory, compiled
-from deviates._stream.counters import derive
+from deviates._fill.kernels import POSITION, brancher
 from deviates._stream.families import Family
 from deviates.jit._draw import LAWS, drawer
 from deviates.jit._type import GENERATOR, PARTS, GeneratorType, parts
@@ -175,14 +173,7 @@ def _check_method(method: str) -> None:
         raise ValueError("method must be 'zig' or 'inv'")
 
 
-@compiled(KEY_TYPE)
-def _key_at(cursor: Memory, position: Lanes) -> tuple[Lanes, Lanes]:
-    return derive((cursor[KEY], cursor[SALT]), Family.TAKE_KEY, position)
-
-
-@njit
-def _take_key(cursor: Any) -> Any:
-    return _key_at(cursor, claim(cursor, 1))
+_take_key = njit(brancher(Family.TAKE_KEY, KEY_TYPE.dtype))
 
 
 def _lower_take_key(context: Any, builder: Any, _: Any, values: Any) -> Any:

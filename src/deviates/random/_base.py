@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Self
 
 import numpy as np
+from numba import types
 from numpy import empty, ndarray
 from numpy.typing import DTypeLike, NDArray
 
@@ -75,8 +76,7 @@ class BaseGenerator(np.random.Generator):
 
         A key is two int64 and holds no state, so `prange` loops and GPU threads can share it.
         """
-        key, salt = self._take_stream(Family.TAKE_KEY)
-        return key - (key >> 63 << 64), salt
+        return branch_kernel(Family.TAKE_KEY, types.int64)(self._cursor)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._bits, self._threads)
