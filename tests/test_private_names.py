@@ -23,6 +23,7 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload
 
 import deviates
+from deviates._lanes import runtime
 
 PRIVATE_PATH = re.compile(
     r"\._[^_]|^numba\.(core|np|parfors|cpython|cuda\.cudadrv)\.|^numba\.types\.(NumPy|Star|Bound)"
@@ -114,10 +115,16 @@ def test_entries_1_and_27_of_numpys_ufunc_table_make_a_ufunc_and_clear_float_err
     assert (table[1], table[27]) == (("PyUFunc_FromFuncAndData", 10), ("PyUFunc_clearfperr", 1))
 
 
-@guards("PyArray_DATA")
-def test_an_arrays_data_pointer_follows_the_object_header():
-    array = np.arange(4)[1:]
-    assert ctypes.c_void_p.from_address(id(array) + object.__basicsize__).value == array.ctypes.data
+@guards("_DATA _NDIM _DTYPE _SCALAR_TYPE")
+def test_numpy_keeps_the_fields_of_an_array_and_of_a_dtype_where_we_read_them():
+    def field(instance, offset, kind=ctypes.c_void_p):
+        return kind.from_address(id(instance) + offset).value
+
+    array = np.zeros((4, 5, 6), np.float32)[1:]
+    assert field(array, runtime._DATA) == array.ctypes.data
+    assert field(array, runtime._NDIM, ctypes.c_int32) == 3
+    assert field(array, runtime._DTYPE) == id(array.dtype)
+    assert field(array.dtype, runtime._SCALAR_TYPE) == id(np.float32)
 
 
 @guards("MAGIC_PREFIX MAGIC_LEN", under="numpy.lib.format.")
@@ -311,7 +318,7 @@ def test_our_typing_templates_come_before_numpys_and_pass_on_errors():
 @guards("numba.types.StarArgTuple _getvalue make_array meminfo")
 @guards(
     "alloca_once alloca_once_value bool_t create_struct_proxy false_bit gep get_or_insert_function "
-    "if_unlikely is_not_null is_null pointer_add true_bit unpack_tuple voidptr_t",
+    "if_unlikely intp_t is_not_null is_null pointer_add true_bit unpack_tuple voidptr_t",
     under="numba.core.cgutils.",
 )
 def test_numbas_helpers_for_emitting_llvm():
@@ -349,8 +356,8 @@ def test_numbas_lowering_objects_have_each_method_that_we_call(owner):
     assert called - set(dir(real[owner])) == set()
 
 
-@guards("get_reference attributes opname operands")
-def test_llvmlite_prints_our_constants_and_attributes_and_shows_an_instructions_parts():
+@guards("get_reference attributes opname operands instructions")
+def test_llvmlite_prints_our_constants_and_attributes_and_order_of_instructions():
     class Named(ir.Constant):
         def get_reference(self):
             return "ours"
@@ -363,6 +370,8 @@ def test_llvmlite_prints_our_constants_and_attributes_and_shows_an_instructions_
     call = builder.call(function, [Named(word, 1)])
     set.add(call.attributes, '"any"="text"')
     assert '(i64 ours) "any"="text"' in str(call)
+    builder.block.instructions.reverse()
+    assert re.search(r"(?s)= call .*= and ", str(function))
 
 
 @guards("cuda_error ENABLE_CUDASIM")
