@@ -81,8 +81,10 @@ def bootstrap_loop(transition, log_likelihood, y, x0, spread, count, rng):
                 for j, centre in enumerate(transition(x[i], t)):
                     x[i, j] = centre + spread * rng.standard_normal()
             logs[i] += log_likelihood(y[t], x[i], t)
-        weights = np.exp(logs - (top := logs.max()))
-        weights /= (total := weights.sum())
+        top = logs.max()
+        weights = np.exp(logs - top)
+        total = weights.sum()
+        weights /= total
         loglik += top + math.log(total / count)
         logs -= top + math.log(total / count)
         means[t] = weights @ x

@@ -80,6 +80,16 @@ def test_any_sizes_ranks_and_gaps(n, m, missing, seed):
     assert_agrees_with_conditioning(model, y)
 
 
+@pytest.mark.parametrize("noise", [1e-6, 1e-2, 1e4])
+def test_noise_that_is_small_or_large_beside_the_prior(noise):
+    """Some rows of noise join the others in the factoring, and some stay in their triangle."""
+    rng, n, m = np.random.default_rng(7), 19, 9
+    F, H, A = rng.normal(size=(n, n)) / 5, rng.normal(size=(m, n)), rng.normal(size=(n, n))
+    model = {"F": F, "H": H, "Q": noise * A @ A.T / n, "R": np.diag(np.logspace(-2, 2, m))}
+    y = np.where(rng.random((4, m)) < 0.3, np.nan, rng.normal(size=(4, m)))
+    assert_agrees_with_conditioning(model | {"x0": np.ones(n), "P0": np.eye(n)}, y)
+
+
 def test_gaps_that_come_after_the_covariance_has_settled():
     model = {**TRACKER, "F": np.array([[0.5, 0.2], [0.0, 0.3]])}
     y = LinearGaussian(**model).simulate(120, rng=1).observations
@@ -137,17 +147,18 @@ def test_a_vague_prior_and_a_sharp_sensor_keep_their_digits():
             P = F * P * F.T + Q
 
 
-def test_a_vague_prior_keeps_its_digits_in_a_wide_model():
+@pytest.mark.parametrize(("vague", "error"), [(1e20, 1e-5), (1e12, 1e-13)])
+def test_a_vague_prior_keeps_its_digits_in_a_wide_model(vague, error):
     """A level and a season of 12 months."""
     F = linalg.block_diag(1, linalg.companion(np.ones(12)))
-    H, Q, P0 = np.eye(1, 12) + np.eye(1, 12, 1), np.diag([0.1, 0.01] + [0] * 10), 1e20 * np.eye(12)
+    H, Q, P0 = np.eye(1, 12) + np.eye(1, 12, 1), np.diag([0.1, 0.01] + [0] * 10), vague * np.eye(12)
     run = LinearGaussian(F, H, Q, 1, np.zeros(12), P0).filter(np.zeros(14))
     with mpmath.workdps(60):
         F, H, Q, P = map(mpmath.matrix, (F, H, Q, P0))
         for _ in range(14):
             filtered = P - P * H.T * (H * P) / ((H * P * H.T)[0] + 1)
             P = F * filtered * F.T + Q
-    assert_allclose(run.cov[-1], np.array(filtered.tolist(), float), atol=1e-5)
+    assert_allclose(run.cov[-1], np.array(filtered.tolist(), float), rtol=0, atol=error)
 
 
 @pytest.mark.parametrize("method", ["filter", "smooth"])

@@ -13,20 +13,22 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import boolean, intp, uint64
 
 from deviates._linalg.covariance import Floats
 from deviates.filters._tables import (
     WIDTH,
     add_block,
-    copy_block,
+    as_table,
+    copy,
     inner,
     kernel,
     multiply,
     multiply_row,
     new_table,
     square,
-    triangulate,
 )
+from deviates.filters._triangles import triangulate
 
 _EPSILON = 2.0**-52
 # Smaller squares are close enough to underflow to have lost digits.
@@ -41,15 +43,20 @@ _LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 class Tables(NamedTuple):
     """A model and its working space. Columns are observation, state and, to smooth, the old u.
 
-    `moves` takes the last state to those columns, and `noises` has a row for each fresh noise,
-    after n for u. Each has one table for the first step and one for all the others.
+    `moves` takes the last state to those columns. `noises` is a triangle with a row for each fresh
+    noise. `squares` and `dust` give the floors of a `noiseless` model. Each has one table for the
+    first step and one for all the others.
     """
 
     moves: Floats
     noises: Floats
+    squares: Floats
+    dust: Floats
     work: Floats
     triangle: Floats
+    # Two rows: the floors, and room to find them in.
     floors: Floats
+    n: int
     noiseless: bool
     smoothing: bool
 
@@ -57,57 +64,60 @@ class Tables(NamedTuple):
 def new_tables(F: Floats, H: Floats, process: Floats, sensor: Floats, smoothing: bool) -> Tables:
     """Lay a model out. `process` and `sensor` are the lower factors of Q and R."""
     m, n = H.shape
-    process, sensor = (lower.T[lower.diagonal() != 0] for lower in (process, sensor))
-    rows, columns = n + len(sensor) + len(process), m + n + n * smoothing
-    moves, noises = new_table(2, n, columns), new_table(2, rows, columns)
-    seen = np.hstack([H.T, np.eye(n)])
-    moves[:, :, : m + n] = seen, F.T @ seen
-    noises[:, n : n + len(sensor), :m] = sensor
-    noises[1, n + len(sensor) :, : m + n] = process @ seen
-    work, triangle = new_table(rows, columns), new_table(m + n, columns)
-    floors = np.full(m + n, _TINY)
-    return Tables(moves, noises, work, triangle, floors, len(sensor) < m, smoothing)
+    size, noiseless = m + n, not sensor.diagonal().all()
+    # With a tile to spare, since the old u need not start one.
+    columns = size + (n + WIDTH - 1) * smoothing
+    moves, noises = new_table(2, n, columns), new_table(2, size, columns)
+    work, triangle = new_table(n + size, columns), new_table(size, columns)
+    moves[0, :n, :m], moves[0, :n, m:size] = H.T, np.eye(n)
+    moves[1, :n, :m], moves[1, :n, m:size] = (H @ F).T, F.T
+    work[:n, :m], work[:n, m:size], work[n:size, :m] = (H @ process).T, process.T, sensor.T
+    floors, squares, dust = np.full((2, work.shape[1]), _TINY), moves[:0], np.empty((2, 0))
+    if noiseless:
+        with np.errstate(over="ignore"):
+            squares = as_table(moves[:, :n, :size] ** 2)
+        dust = _TINY + np.array([((_DUST * x) ** 2).sum(axis=0) for x in (work[n:], work)])
+        floors[0] = dust[1]
+    _reduce(noises[1], noises[0], work, floors[0, :size])
+    noises[0, :m, :m] = sensor.T
+    return Tables(moves, noises, squares, dust, work, triangle, floors, n, noiseless, smoothing)
+
+
+@kernel
+def _reduce(triangle: Any, zeros: Any, work: Any, floors: Any) -> None:
+    triangulate(triangle, zeros, work, floors, len(floors), len(floors))
 
 
 @inner
-def _triangulate(tables: Any, root: Any, y: Any, t: int) -> None:
-    """Fill `tables.triangle` for step t, from the root of the step before."""
-    n, m, stage = len(root), y.shape[1], min(t, 1)
-    move, noise, work, floors = (
-        tables.moves[stage],
-        tables.noises[stage],
-        tables.work,
-        tables.floors,
-    )
-    multiply(work, root, move)
-    for at in range(move.size, work.size, WIDTH):
-        copy_block(work, at, noise, at)
-    if tables.smoothing:
-        for i in range(n):
-            work[i, m + n + i] = 1.0
+def _triangulate(tables: Any, root: Any, y: Any, t: int, columns: int) -> Any:
+    """Fill `tables.triangle` for step t, from the root of the step before. Counts `work`'s rows."""
+    n, m, stage, work = tables.n, y.shape[1], min(t, 1), tables.work
+    floors = tables.floors[0, : m + n]
+    multiply(work, root, tables.moves[stage], intp(0), n, m + n, boolean(False))
+    if columns > m + n:
+        copy(work, m + n, tables.moves, m, n, n)  # The identity.
     if tables.noiseless:
-        _raise_floors(floors, root, move, noise)
+        _raise_floors(tables, root, stage, m + n)
     for k in range(m):
         if math.isnan(y[t, k]):
             floors[k] = math.inf
         elif not tables.noiseless:
             floors[k] = _TINY
-    triangulate(tables.triangle, work, floors)
+    return triangulate(tables.triangle, tables.noises[stage], work, floors, n, columns)
 
 
 @inner
-def _raise_floors(floors: Any, root: Any, move: Any, noise: Any) -> None:
+def _raise_floors(tables: Any, root: Any, stage: int, size: int) -> None:
     """Exact observations leave variances of zero, which rounding must not bring back to life."""
-    for k in range(len(floors)):
-        floors[k] = _TINY
-        for i in range(len(noise)):
-            floors[k] += (_DUST * noise[i, k]) ** 2
-    for j in range(len(root)):
+    floors, variances = tables.floors[0], tables.floors[1]
+    for j in range(tables.n):
         variance = 0.0
-        for i in range(j + 1):
-            variance += (_DUST * root[i, j]) ** 2
-        for k in range(len(floors)):
-            floors[k] += variance * move[j, k] ** 2
+        for i in range(uint64(j + 1)):
+            variance += (_DUST * root[i, uint64(j)]) ** 2
+        variances[j] = variance
+    multiply_row(floors, variances, tables.squares[stage], intp(0), tables.n, size)
+    for k in range(size):
+        floors[k] += tables.dust[stage, k]
 
 
 @inner
@@ -119,29 +129,32 @@ def _same_gaps(y: Any, t: int, other: int) -> bool:
 
 
 @inner
-def _take_root(root: Any, triangle: Any, m: int) -> bool:
-    """Copy the new root out of `triangle`, unless it is the old one to rounding; say if it is."""
-    n, settled = len(root), True
+def _stands_still(root: Any, triangle: Any, m: int, n: int) -> bool:
+    """Whether the new root, in `triangle`, is the old one to rounding."""
     for j in range(n):
         change = size = 0.0
         for i in range(j + 1):
             change += abs(triangle[m + i, m + j] - root[i, j])
             size += abs(root[i, j])
         if not change <= (2 + n / 4) * _EPSILON * size:
-            settled = False
-            break
-    if not settled:
-        for i in range(n):
-            for j in range(i, n):
-                root[i, j] = triangle[m + i, m + j]
-    return settled
+            return False
+    return True
+
+
+@inner
+def _holds(root: Any, saved: Any) -> bool:
+    for i in range(len(saved)):
+        for j in range(i, len(saved)):
+            if root[i, j] != saved[i, j]:
+                return False
+    return True
 
 
 @inner
 def _matches(tables: Any, mean: Any, t: int, k: int, seen: float, expected: float) -> bool:
-    size = abs(seen) + math.sqrt(tables.floors[k]) / _DUST
-    for j in range(mean.shape[1]):
-        size += abs(mean[0, j] * tables.moves[min(t, 1), j, k])
+    size = abs(seen) + math.sqrt(tables.floors[0, k]) / _DUST
+    for j in range(tables.n):
+        size += abs(mean[j] * tables.moves[min(t, 1), j, k])
     return bool(abs(seen - expected) <= _MATCH * size)
 
 
@@ -155,88 +168,78 @@ def forward(
     Returns `loglik` brought up to date, and the place in `y` of an impossible value, or -1, -1.
     """
     (mean, root, cov, joint), (means, covs, innovations) = state, results
-    n, m, triangle = len(root), y.shape[1], tables.triangle
-    width, smoothing = triangle.shape[1], tables.smoothing
-    saved = root if smoothing else cov
+    n, m, triangle, smoothing = tables.n, y.shape[1], tables.triangle, tables.smoothing
+    width, saved = triangle.shape[1], root if smoothing else cov
     constant, settled = 0.0, False
     for t in range(start, stop):
         # Once the root stands still, every step with the same gaps has the same triangle.
         if not (settled and _same_gaps(y, t, t - 1)):
-            _triangulate(tables, root, y, t)
-            settled = _take_root(root, triangle, m) and t > 0
-            square(cov, root)
+            _triangulate(tables, root, y, t, m + n)
+            if not (settled := t > 0 and _stands_still(root, triangle, m, n)):
+                copy(root, 0, triangle, m * width + m, n, n)
+            if not smoothing:
+                square(cov, root, n)
             constant = 0.0
             for k in range(m):
                 if triangle[k, k] != 0:
                     constant += math.log(triangle[k, k]) + _LOG_ROOT_TWO_PI
-        multiply_row(joint, mean, tables.moves[min(t, 1)], 0)
+        multiply_row(joint, mean, tables.moves[min(t, 1)], intp(0), n, m + n)
         loglik -= constant
         for k in range(m):
             if triangle[k, k] != 0:
-                innovation = (y[t, k] - joint[0, k]) / triangle[k, k]
+                innovation = (y[t, k] - joint[k]) / triangle[k, k]
                 loglik -= 0.5 * innovation * innovation
-                for block in range(0, width, WIDTH):
+                for block in range(k & -WIDTH, m + n, WIDTH):
                     add_block(joint, block, innovation, triangle, k * width + block)
                 if smoothing:
                     innovations[t, k] = innovation
-            elif not (math.isnan(y[t, k]) or _matches(tables, mean, t, k, y[t, k], joint[0, k])):
+            elif not (math.isnan(y[t, k]) or _matches(tables, mean, t, k, y[t, k], joint[k])):
                 return loglik, t, k
         for i in range(n):
-            means[t, i] = mean[0, i] = joint[0, m + i]
-            for j in range(n):
-                covs[t, i, j] = saved[i, j]
+            means[t, i] = mean[i] = joint[m + i]
+        copy(covs, t * n * n, saved, 0, n, n)
     return loglik, -1, -1
 
 
 def new_state(tables: Tables, x0: Floats, prior: Floats) -> tuple[Floats, ...]:
     """The filter's mean and root before any data, and room for its sums."""
-    n = len(x0)
-    root = new_table(n, n)
-    root[:, :n] = prior.T
-    return np.array([x0]), root, new_table(root.shape[1], n), new_table(1, tables.work.shape[1])
+    root = as_table(prior.T)
+    return x0.copy(), root, new_table(*root.shape), np.zeros(tables.work.shape[1])
 
 
-def new_hindsight(tables: Tables) -> tuple[Floats, ...]:
-    """The law of u given all data, at the last step: rows of its root, then its mean. And room."""
-    n = tables.moves.shape[1]
-    law = new_table(n + 1, n)
-    law[:n, :n] = np.eye(n)
-    stack = new_table(n + len(tables.work), n)
-    squares = new_table(n, n), new_table(n + 1, n), new_table(law.shape[1], n)
-    return law, stack, *squares, np.full(n, _TINY)
+def new_hindsight(tables: Tables, m: int) -> tuple[Floats, ...]:
+    """The law of the last u given all data: its mean, after m spaces, and its root. And room."""
+    n = tables.n
+    law, root, product, cov, zeros = new_table(5, n, n)
+    np.fill_diagonal(law[:n], 1)
+    centre, shift = np.zeros((2, m + n + WIDTH))
+    return centre, law, root, product, cov, zeros, new_table(3 * n + m, n), shift, np.full(n, _TINY)
 
 
 @kernel
 def backward(tables: Any, state: Any, y: Any, start: int, stop: int, results: Any) -> None:
     """Turn what `forward` left into smoothed moments, from step `stop - 1` down to `start`."""
-    (law, stack, root, product, room, floors), (means, covs, innovations) = state, results
-    n, m, triangle, work = len(root), y.shape[1], tables.triangle, tables.work
-    fresh = False
+    centre, law, root, product, cov, zeros, stack, shift, floors = state
+    means, covs, innovations = results
+    n, m, triangle = tables.n, y.shape[1], tables.triangle
+    fresh, rest = False, 0
     for t in range(stop - 1, start - 1, -1):
-        for i in range(n):
-            for j in range(i, n):
-                fresh &= root[i, j] == covs[t, i, j]
-                root[i, j] = covs[t, i, j]
+        if not (fresh := fresh and _holds(root, covs[t])):
+            copy(root, 0, covs, t * n * n, n, n)
         if t + 1 < len(y):
             if not (fresh and _same_gaps(y, t + 1, t + 2)):
-                _triangulate(tables, root, y, t + 1)
-                fresh = True
-            for i in range(n):
-                for j in range(n):
-                    room[i, j] = triangle[m + i, m + n + j]
-            multiply(stack, law, room[:n])
+                fresh, rest = True, _triangulate(tables, root, y, t + 1, m + 2 * n)
+            for k in range(m):
+                centre[k] = innovations[t + 1, k]
+            multiply_row(shift, centre, triangle, m + n, m + n, n)
             for j in range(n):
-                centre = stack[n, j]
-                for k in range(m):
-                    centre += innovations[t + 1, k] * triangle[k, m + n + j]
-                law[n, j] = centre
-            for i in range(len(work)):
-                for j in range(n):
-                    stack[n + i, j] = work[i, m + n + j]
-            triangulate(law, stack, floors)
-        multiply(product, law, root)
-        square(room, product[:n])
-        for i in range(n):
-            means[t, i] += product[n, i]
-            for j in range(n):
-                covs[t, i, j] = room[i, j]
+                centre[m + j] = shift[j]
+            multiply(stack, law, triangle, m * triangle.shape[1] + m + n, n, n, boolean(False))
+            copy(stack, n * stack.shape[1], tables.work, m + n, rest, n)
+            triangulate(law, zeros, stack, floors, n + rest, n)
+        multiply(product, law, root, intp(0), n, n, boolean(True))
+        square(cov, product, n)
+        copy(covs, t * n * n, cov, 0, n, n)
+        multiply_row(shift, centre[m:], root, intp(0), n, n)
+        for j in range(n):
+            means[t, j] += shift[j]

@@ -1,6 +1,7 @@
 """The linear Gaussian state-space model."""
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from deviates._scalars import whole_number
 from deviates._stream.families import Family
 from deviates.filters import _kalman
 from deviates.filters._arguments import covariance_factor, finite_array, observations
-from deviates.filters._tables import kernel
+from deviates.filters._tables import WIDTH, as_table, kernel, multiply_row
 from deviates.random import default_rng
 
 
@@ -95,11 +96,19 @@ class LinearGaussian:
         )
         cursor = new_cursor(generator._take_stream(Family.SIMULATION))
         fill(STANDARD_NORMAL["box-muller"], cursor, noise, (), generator.threads)
-        factors = self._prior, self._process, self._sensor
+        row, room = np.empty((2, 2 * n + m + WIDTH))
+        row[:n] = self._x0
         for span in paced(steps):
-            _simulate(self._F, self._H, self._x0, factors, noise, span.start, span.stop, *result)
+            _simulate(*self._recursion, row, room, noise, span.start, span.stop, *result)
         _require_no_overflow(*result)
         return result
+
+    @cached_property
+    def _recursion(self) -> tuple[Floats, Floats]:
+        """Tables from (last state, noise) to the first and later states, and on to what is seen."""
+        first, later = (np.eye(len(self._F)), self._prior.T), (self._F.T, self._process.T)
+        moves = np.array([np.vstack(first), np.vstack(later)])
+        return as_table(moves), as_table(np.vstack([self._H.T, self._sensor.T]))
 
     def filter(self, y: ArrayLike) -> Estimates:
         """The mean and covariance of each state given the observations up to its own.
@@ -143,12 +152,12 @@ class LinearGaussian:
                 _require_no_overflow(means[:step], covs[:step])
                 raise ValueError(
                     f"y[{step}, {k}] is {series[step, k]}, which the model rules out: it allows "
-                    f"only {state[-1][0, k]}; give R or Q some variance"
+                    f"only {state[-1][k]}; give R or Q some variance"
                 )
         if steps and not (math.isfinite(loglik) and np.isfinite([means[-1], *covs[-1]]).all()):
             _require_no_overflow(means, covs)
         if smoothing:
-            state = _kalman.new_hindsight(tables)
+            state = _kalman.new_hindsight(tables, m)
             for span in paced(steps):
                 _kalman.backward(
                     tables, state, series, steps - span.stop, steps - span.start, results
@@ -157,8 +166,8 @@ class LinearGaussian:
 
 
 def _require_no_overflow(*series: Floats) -> None:
-    first = [np.nonzero(~np.isfinite(x))[0][:1] for x in series]
-    if (steps := np.concatenate(first)).size:
+    if not all(np.isfinite(x).all() for x in series):
+        steps = np.concatenate([np.nonzero(~np.isfinite(x))[0][:1] for x in series])
         raise OverflowError(
             f"the state overflows at step {steps.min()}; F makes it grow, and no observation "
             "holds it back"
@@ -167,22 +176,18 @@ def _require_no_overflow(*series: Floats) -> None:
 
 @kernel
 def _simulate(
-    F: Any, H: Any, x0: Any, factors: Any, noise: Any, start: int, stop: int, x: Any, y: Any
+    moves: Any, sensing: Any, row: Any, room: Any, noise: Any, start: int, stop: int, x: Any, y: Any
 ) -> None:
-    (m, n), (prior, process, sensor) = H.shape, factors
+    """`row` holds the last state, and has space after it for a step's noise."""
+    n, m = x.shape[1], y.shape[1]
     for t in range(start, stop):
-        for i in range(n):
-            total = 0.0 if t else x0[i]
-            for j in range(n):
-                if t:
-                    total += F[i, j] * x[t - 1, j] + process[i, j] * noise[t, j]
-                else:
-                    total += prior[i, j] * noise[t, j]
-            x[t, i] = total
-        for i in range(m):
-            total = 0.0
-            for j in range(n):
-                total += H[i, j] * x[t, j]
-            for j in range(i + 1):
-                total += sensor[i, j] * noise[t, n + j]
-            y[t, i] = total
+        for j in range(n):
+            row[n + j] = noise[t, j]
+        multiply_row(room, row, moves[min(t, 1)], 0, 2 * n, n)
+        for j in range(n):
+            x[t, j] = row[j] = room[j]
+        for j in range(m):
+            row[n + j] = noise[t, n + j]
+        multiply_row(room, row, sensing, 0, n + m, m)
+        for j in range(m):
+            y[t, j] = room[j]

@@ -16,7 +16,7 @@ from deviates._stream.families import Family
 from deviates.filters._arguments import covariance_factor, finite_array, observations
 from deviates.filters._cloud import LANES
 from deviates.filters._particle_steps import Run, stepper
-from deviates.filters._tables import new_table
+from deviates.filters._tables import aligned
 from deviates.random import default_rng
 
 # The state is a tuple, and the time to compile grows quickly with its length.
@@ -121,9 +121,9 @@ def particle_filter(
 
 def _new_run(x0: Floats, count: int, steps: int) -> Run:
     n, width = len(x0), -(-count // LANES) * LANES
-    cloud, logs = new_table(n, width), new_table(width)
+    cloud, logs = aligned(n, width), aligned(width)
     cloud[:], logs[count:] = x0[:, None], -math.inf
-    room = new_table(n, width), logs, new_table(width), np.empty(count + 1, np.uint64)
+    room = aligned(n, width), logs, aligned(width), np.empty(count + 1, np.uint64)
     results = np.empty((steps, n)), np.empty((steps, n, n)), np.empty(steps)
     return Run(cloud, *room, np.array([0.0, math.log(count)]), *results)
 
