@@ -37,6 +37,7 @@ def formula(text):
             sp.sqrt(-2 * sp.log(x)) * sp.pi * y**2,
         ),
         ("sqrt(-2 ln x) + √y", sp.sqrt(-2 * sp.log(x)) + sp.sqrt(y)),
+        ("ln|x| + |y|", sp.log(abs(x)) + abs(y)),
         ("lambda + I + gamma", sum(sp.symbols("lambda I gamma", real=True))),
     ],
 )

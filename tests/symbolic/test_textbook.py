@@ -51,6 +51,9 @@ LAWS = {
     "variance mixture": (sqrt(2 * P) * X, known.laplace()),
     "three exponentials": (P + Q + R, known.gamma(3)),
     "fractional part": (sp.frac(P), known.truncexpon(1)),
+    "gamma times uniform": (stats.Gamma("A", 2, 1) * U, known.expon()),
+    "difference of Gumbels": (stats.Gumbel("A", 1, 0) - stats.Gumbel("B", 1, 0), known.logistic()),
+    "twenty turns": (sin(40 * pi * U), known.arcsine(-1, 2)),
     "three uniforms": (U + V + W, known.irwinhall(3)),
     "range": (Max(U, V, W) - Min(U, V, W), known.beta(2, 2)),
     "sum modulo 1": (sp.Mod(U + V, 1), known.uniform()),
@@ -70,6 +73,7 @@ LAWS_WITH_PARAMETERS = {
     "reflection": (mu * U, {"mu": -2}, known.uniform(-2, 2)),
     "lognormal": (exp(stats.Normal("A", mu, a)), {"mu": 1, "a": 2}, known.lognorm(2, 0, np.e)),
     "noncentral": ((X + mu) ** 2, {"mu": -1.5}, known.ncx2(1, 2.25)),
+    "unknown phase": (sin(2 * pi * U + mu), {"mu": 0.7}, known.arcsine(-1, 2)),
     "Weibull": (a * P ** (1 / b), {"a": 2, "b": 0.7}, known.weibull_min(0.7, 0, 2)),
     "Pareto": (U ** (-1 / a), {"a": 3}, known.pareto(3)),
     "gamma sum": (G + H, {"a": 400, "b": 2.5}, known.gamma(402.5)),
@@ -118,6 +122,16 @@ def test_parameters_stay_symbols(name):
         (U / (U + V), {0.25: 8 / 9}),
         (X * Y, {1: 0.134016241, -30: special.k0(30) / np.pi, 0: np.inf}),
         (P / U, {1e-9: 0.5, 1: 1 - 2 / np.e, 1e30: 1e-60}),
+        (U**2 - V**2, {4.5e-16: np.arccosh(4.5e-16**-0.5) / 2, 1e-30: np.arccosh(1e15) / 2}),
+        (P * U, {2: special.exp1(2)}),
+        (stats.Gamma("A", 1.5, 1) - stats.Gamma("B", 1.5, 1), {-1: special.k1(1) / np.pi}),
+        (stats.Gamma("A", 2.5, 1) + U, {5: known.gamma.cdf(5, 2.5) - known.gamma.cdf(4, 2.5)}),
+        (stats.Cauchy("A", 0, 1) + U, {0: 0.25}),
+        # The terms of this one cancel as the cube of u.
+        (
+            stats.Logistic("A", 0, 1) + stats.Logistic("B", 0, 1),
+            dict.fromkeys([-2e-16, 1e-20, 1e-40, 1e-300], 1 / 6),
+        ),
         (abs(X), {1: 0.483941449}),
         (X**2, {-1: 0}),
         (X**2 + 4 * Y**2, {2: np.exp(-5 / 8) * special.i0(3 / 8) / 4}),
@@ -125,6 +139,7 @@ def test_parameters_stay_symbols(name):
         (10 * U + sin(10 * U), {4 + np.sin(4): 0.1 / (1 + np.cos(4))}),  # Flat at pi and 3 pi.
         (2 * X + sin(X), {2 + np.sin(1): known.norm.pdf(1) / (2 + np.cos(1))}),
         (X / U, {0: 0.5 * known.norm.pdf(0), 1e-9: 0.5 * known.norm.pdf(0)}),
+        (X / V, {1e-300: 0.5 * known.norm.pdf(0)}),
         (stats.Uniform("A", -1, 2) ** 2, {0.25: 2 / 3, 2.25: 1 / 9, 4.1: 0}),
         (sqrt(U**2 + V**2), {0.5: np.pi / 4, 1.2: 1.2 * (np.pi / 2 - 2 * np.arccos(1 / 1.2))}),
         (-log(stats.Beta("A", 0.2, 0.3)), {1: known.beta.pdf(1 / np.e, 0.2, 0.3) / np.e}),
@@ -239,6 +254,12 @@ def test_quadrature_finds_the_product_of_two_tight_tolerances():
 def test_quadrature_survives_heavy_tails():
     d, points = transform({u: X + stats.Cauchy("A", 0, 1)}, time_limit=0), np.array([0, 3, -1e6])
     assert_allclose(d(points), special.voigt_profile(points, 1, 1), rtol=1e-7)
+
+
+def test_a_formula_that_cancels_twice_over_still_gives_its_values():
+    points = np.array([-1e-6, 1e-3, 2])
+    expected, _ = integrate.quad_vec(lambda t: t * np.exp(-t) * known.norm.pdf(points * t), 0, 60)
+    assert_allclose(transform({u: X / P})(points), expected, rtol=1e-8)
 
 
 def test_floats_stand_for_the_numbers_that_were_meant():

@@ -200,7 +200,10 @@ class Reader:
             arguments = self._enclosed("(", lambda: self.listed(self.formula))
         else:
             # ln x is plain, but ln x^2 and sin x/2 can each be read in two ways.
-            arguments = [self._known[self.name()]] if self.next in self._known else []
+            if self._starts_a_factor() and self.next == "|":
+                arguments = [self._atom()]
+            else:
+                arguments = [self._known[self.name()]] if self.next in self._known else []
             if not arguments or self.next in ("^", "**", "*", "/") or self._starts_a_factor():
                 self.fail(f"{name} needs brackets, as in {name}(x)")
         if len(arguments) not in counts:

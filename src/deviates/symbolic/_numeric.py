@@ -22,6 +22,7 @@ _CANCELLED = 1e-6  # A sum this far below its largest term has lost too many dig
 _NOISE = 1e-14
 _UNDERFLOW = -745.0
 _SUM_TERMS = 2000
+_DIGITS = (50, 80, 400, 800)
 
 
 def _fold(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
@@ -122,19 +123,37 @@ def precisely(expr: sp.Expr, point: Point, *, log: bool = False) -> Array:
         exponents = (evaluate(e.args[0], here) for e in expr.atoms(sp.exp))
         if not all(map(math.isfinite, values)) or any(map(np.isinf, exponents)):
             return math.nan
-        for digits in (60, 400):
-            exact = {s: sp.Float(v, digits) for s, v in here.items()}
-            try:
-                number = expr.xreplace(exact).evalf(digits)
-            except (ValueError, ArithmeticError):
-                return math.nan
-            if number is sp.nan or (number.is_Number and abs(number) > 1e-30):
-                break
+        number = _settled(_with_small_tails(expr, here), here)
         return _real(sp.log(number) if log else number)
 
     if not symbols:
         return np.asarray(at())
     return np.asarray(np.vectorize(at, otypes=[float])(*(point[symbol] for symbol in symbols)))
+
+
+def _settled(expr: sp.Expr, here: Point) -> sp.Expr:
+    """Return the value on which two precisions agree, or one too small for a float; else NaN."""
+    number = sp.S.Zero
+    for digits in _DIGITS:
+        exact = {s: sp.Float(v, digits) for s, v in here.items()}
+        try:
+            before, number = number, expr.xreplace(exact).evalf(digits)
+        except (ValueError, ArithmeticError):
+            return sp.nan
+        if before.is_Float and number.is_Float and abs(before - number) < 1e-9 * abs(number):
+            return number
+    return number if number.is_infinite or _real(number) == 0 else sp.nan
+
+
+def _with_small_tails(expr: sp.Expr, here: Point) -> sp.Expr:
+    """Write error functions by their smaller tail. 2 - erfc(-1e4) would need 4e7 digits."""
+    swaps = {}
+    for f in expr.atoms(sp.erf, sp.erfc):
+        if abs(z := evaluate(f.args[0], here)) > 1:
+            side = 1 if z > 0 else -1
+            erf = side * (1 - sp.erfc(side * f.args[0], evaluate=False))
+            swaps[f] = erf if f.func is sp.erf else 1 - erf
+    return expr.xreplace(swaps)
 
 
 def depth(expr: sp.Expr) -> int:
@@ -170,6 +189,11 @@ def _signed_log(expr: sp.Expr, point: Point, floor: Any, rule: Rule | None) -> t
         sign, log = _signed_log(expr.base, point, -np.inf, rule)
         power = evaluate(expr.exp, point)
         return np.where(sign < 0, np.power(-1.0, power), 1.0), np.where(power == 0, 0, power * log)
+    if isinstance(expr, sp.Abs):
+        return 1.0, _signed_log(expr.args[0], point, -np.inf, rule)[1]
+    if isinstance(expr, sp.log) and expr.has(sp.Add):  # The sum may have cancelled.
+        value = log_density(expr.args[0], point, rule=rule)
+        return np.sign(value), np.log(abs(value))
     if expr.is_Mul:
         signs, logs = zip(*(_signed_log(a, point, -np.inf, rule) for a in expr.args), strict=True)
         # The logs of exp(u) and 1/(exp(u) + 1) can be so large that nothing is left of the rest.
@@ -178,12 +202,13 @@ def _signed_log(expr: sp.Expr, point: Point, floor: Any, rule: Rule | None) -> t
         return math.prod(signs), np.where(lost, np.nan, total)
     if expr.is_Add and expr.has(sp.Function, sp.Integral, sp.Pow):
         parts = _signed_terms(expr, point, floor, rule)
-        top = functools.reduce(np.maximum, (log for _, log in parts))
+        top = functools.reduce(np.maximum, (log for _, log, _ in parts))
         top = np.where(np.isneginf(top), 0.0, top)
-        terms = [sign * np.exp(log - top) for sign, log in parts]
+        terms = [sign * np.exp(log - top) for sign, log, _ in parts]
         total = sum(terms)
+        size = sum(abs(term) * blur for term, (*_, blur) in zip(terms, parts, strict=True))
         # Quadrature would rather have a few digits than a hole.
-        lost = abs(total) < (_NOISE if rule else _CANCELLED) * sum(map(abs, terms))
+        lost = abs(total) <= (_NOISE if rule else _CANCELLED) * size
         return np.sign(total), np.where(lost, np.nan, top + np.log(abs(total)))
     value = evaluate(expr, point)
     return np.sign(value), np.log(abs(value))
@@ -191,8 +216,11 @@ def _signed_log(expr: sp.Expr, point: Point, floor: Any, rule: Rule | None) -> t
 
 def _signed_terms(
     total: sp.Add, point: Point, floor: Any, rule: Rule | None
-) -> list[tuple[Any, Any]]:
-    """Return the terms of a sum. Error functions and exponentials shed their constant parts."""
+) -> list[tuple[Any, Any, Any]]:
+    """Return the sign and the log of each term of a sum, and how many roundings it may be off.
+
+    Error functions and exponentials shed their constant parts.
+    """
     parts = []
     constant: Any = 0.0
     for term in total.args:
@@ -203,16 +231,20 @@ def _signed_terms(
             z = evaluate(function.args[0], point)
             side = float(weight) * np.copysign(1.0, z) * (1 if function.func is sp.erf else -1)
             constant = constant + side + (0 if function.func is sp.erf else float(weight))
-            parts.append((-np.sign(side), np.log(abs(side)) + _LOGS[sp.erfc](abs(z))))
+            parts.append((-np.sign(side), np.log(abs(side)) + _LOGS[sp.erfc](abs(z)), 1.0))
         elif isinstance(function, sp.exp) and abs(weight) < 1e300:
             z, scale = evaluate(function.args[0], point), float(weight)
             small = abs(z) < 0.5
             constant = constant + np.where(small, scale, 0.0)
             log = np.log(abs(scale)) + np.where(small, np.log(abs(np.expm1(z))), z)
-            parts.append((np.sign(np.where(small, scale * z, scale)), log))
+            parts.append((np.sign(np.where(small, scale * z, scale)), log, 1.0))
         else:
-            parts.append(_signed_log(term, point, floor, rule))
-    return [*parts, (np.sign(constant), np.log(abs(constant)))]
+            sign, log = _signed_log(term, point, floor, rule)
+            # In exp(z^2) erfc(z), two large logs have cancelled already.
+            factors = (f.args[0] for f in sp.Mul.make_args(term) if isinstance(f, sp.exp))
+            blur = sum(abs(evaluate(exponent, point)) for exponent in factors) - abs(log)
+            parts.append((sign, log, np.fmax(blur, 1.0)))
+    return [*parts, (np.sign(constant), np.log(abs(constant)), 1.0)]
 
 
 def _log_integral(integral: sp.Integral, point: Point, floor: Any, rule: Rule) -> Array:
