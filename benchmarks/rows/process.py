@@ -40,6 +40,8 @@ def rows():
     ours = nanoseconds("-c", first_draw, repeats=5)
     yield Measured("import and first draw, whole process", "the limit", ours, 1.5e9, 1)
 
-    ours = nanoseconds("-m", "deviates", "sample", "5e6", "--seed", "0", repeats=3)
-    theirs = nanoseconds("-c", POLARS_CSV.format(n=5 * 10**6), repeats=3)
-    yield Measured("deviates sample 5e6 as CSV, whole process", "NumPy and polars", ours, theirs, 1)
+    for power in 6, 7:
+        ours = nanoseconds("-m", "deviates", "sample", f"5e{power}", "--seed", "0", repeats=2)
+        theirs = nanoseconds("-c", POLARS_CSV.format(n=5 * 10**power), repeats=2)
+        name = f"deviates sample 5e{power} as CSV, whole process"
+        yield Measured(name, "NumPy and polars", ours, theirs, 1)

@@ -200,3 +200,10 @@ def test_a_masked_parameter_is_refused_as_it_is_in_memory():
     with pytest.raises(ValueError, match="loc has masked values"):
         deviates.dask.normal(rng, np.ma.array([1.0, 2.0], mask=[False, True]))
     assert rng.position == 0
+
+
+def test_query_planning_is_refused_before_the_generator_moves():
+    rng = deviates.default_rng(1)
+    with dask.config.set({"array.query-planning": True}), pytest.raises(ValueError, match="off"):
+        deviates.dask.normal(rng, size=4)
+    assert rng.position == 0

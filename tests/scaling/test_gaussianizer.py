@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.linear_model import LinearRegression
@@ -63,6 +64,16 @@ def test_it_can_end_a_pipeline_and_name_its_output():
     assert list(pipeline.fit(NORMALS).transform(NORMALS).columns) == ["x0", "x1"]
     columns = make_column_transformer((Gaussianizer(), ["b"])).fit(SKEWED)
     assert list(columns.get_feature_names_out()) == ["gaussianizer__b"]
+
+
+def test_it_follows_scikit_learns_settings_and_names_its_input():
+    with config_context(transform_output="pandas"):
+        assert isinstance(Gaussianizer().fit_transform(NORMALS), pd.DataFrame)
+        scaler = Gaussianizer().set_output(transform="default")
+        assert isinstance(scaler.fit_transform(NORMALS), np.ndarray)
+    assert list(make_pipeline(Gaussianizer()).fit(SKEWED).feature_names_in_) == ["a", "b"]
+    assert not hasattr(scaler, "feature_names_in_")
+    assert not hasattr(Gaussianizer(), "feature_names_in_")
 
 
 def test_it_transforms_a_target():

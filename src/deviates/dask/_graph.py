@@ -6,6 +6,7 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask import config
 from dask.array.core import normalize_chunks
 from dask.blockwise import blockwise
 from dask.highlevelgraph import HighLevelGraph
@@ -53,6 +54,8 @@ def lazy_draw(
     Errors come before the generator moves, save those in the values of a parameter that is itself
     a Dask array, which are left to the tasks.
     """
+    if config.get("array.query-planning", None):
+        raise ValueError("Dask's array.query-planning is not supported; turn it off")
     rng = default_rng(rng)
     law = laws[rng.method] if isinstance(laws, dict) else laws
     given = tuple(map(_operand, law.names, given))

@@ -1,5 +1,6 @@
 """Normal scores that are learned from one table and applied to others."""
 
+import sys
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from itertools import pairwise
@@ -127,6 +128,13 @@ class Gaussianizer:
 
     # The rest is scikit-learn's protocol for transformers.
 
+    @property
+    def feature_names_in_(self) -> Array:
+        """The fitted column labels, if they are all strings."""
+        if not (self._labels and all(isinstance(label, str) for label in self._labels)):
+            raise AttributeError("feature_names_in_ needs a fit to a data frame with string labels")
+        return np.array(self._labels, object)
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the arguments of the constructor."""
         return {"ties": self.ties, "rng": self.rng}
@@ -155,8 +163,10 @@ class Gaussianizer:
         return self
 
     def _wrapped(self, scores: Any) -> Any:
-        config = getattr(self, "_sklearn_output_config", {})
-        if config.get("transform") != "pandas" or not isinstance(scores, np.ndarray):
+        sklearn = sys.modules.get("sklearn")
+        default = {"transform": sklearn and sklearn.get_config()["transform_output"]}
+        config = getattr(self, "_sklearn_output_config", default)
+        if config["transform"] != "pandas" or not isinstance(scores, np.ndarray):
             return scores
         return import_module("pandas").DataFrame(scores, columns=self.get_feature_names_out())
 
@@ -166,7 +176,7 @@ class Gaussianizer:
             estimator_type=None,
             target_tags=tags.TargetTags(required=False),
             transformer_tags=tags.TransformerTags(preserves_dtype=["float64", "float32"]),
-            input_tags=tags.InputTags(one_d_array=True, allow_nan=True),
+            input_tags=tags.InputTags(allow_nan=True),
         )
 
     def __repr__(self) -> str:
