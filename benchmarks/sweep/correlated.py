@@ -88,7 +88,7 @@ def rows():
         yield from batch_rows(d, batch, size)
     yield one_call("lists", "cholesky", [0, 1], [[2, 1], [1, 2]])
     for d in (10, 60, 400):
-        root = NUMPY.standard_normal((d, d // 2))
+        root = np.random.default_rng(d).standard_normal((d, d // 2))
         yield one_call(f"a smooth kernel at {d} points", "eigh", np.zeros(d), kernel(d, 0.5))
         yield one_call(f"rank {d // 2} of d = {d}", "eigh", np.zeros(d), root @ root.T)
     for d in (3, 130):
