@@ -164,6 +164,12 @@ def test_sobol_points_are_stratified():
         NORMAL.sample(Sobol(2, seed=1), 4)
 
 
+@pytest.mark.parametrize("law", [NORMAL, InverseTransform(ppf=np.sqrt)])
+def test_a_pickle_names_no_private_class(law):
+    assert b"_inversion" not in (stored := pickle.dumps(law))
+    assert_array_equal(pickle.loads(stored).ppf([0, 0.3, 1]), law.ppf([0, 0.3, 1]))
+
+
 def test_a_table_pickles_without_its_function():
     law = InverseTransform(cdf=lambda x: x * x, support=(0, 1))
     assert_array_equal(pickle.loads(pickle.dumps(law)).sample(1, 9), law.sample(1, 9))

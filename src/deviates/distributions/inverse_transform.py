@@ -15,7 +15,7 @@ from deviates.distributions._inversion.cumulative import Rescaled
 from deviates.distributions._inversion.density import Integral
 from deviates.distributions._inversion.functions import OnArrays
 from deviates.distributions._inversion.given import GivenQuantiles
-from deviates.distributions._inversion.table import QuantileTable
+from deviates.distributions._inversion.table import QuantileTable, tabulate
 from deviates.random import Generator
 from deviates.random._arguments import Size, result_dtype, result_shape
 from deviates.random._rows import LEAST_UNIFORM
@@ -92,7 +92,8 @@ class InverseTransform:
             kind = Integral if name == "pdf" else Rescaled
             with np.errstate(all="ignore"):
                 whole = kind(OnArrays(function, name, probe), self._support, normalize)
-                self._quantiles = QuantileTable(whole, whole.low, whole.high)
+                rows = tabulate(whole, whole.low, whole.high)
+            self._quantiles = QuantileTable(rows, whole.low, whole.high)
 
     @property
     def support(self) -> tuple[float, float]:
@@ -170,6 +171,14 @@ class InverseTransform:
         # A user's function need not be safe to call from two threads.
         threads = noise.threads if isinstance(self._quantiles, QuantileTable) else 1
         share(work, -(-array.size // BUFFERED_PIECE), threads)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles are stored data, so they hold only the table's rows, or the `ppf` given."""
+        return {"support": self._support, "quantiles": self._quantiles.state()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        kind = GivenQuantiles if "ppf" in state["quantiles"] else QuantileTable
+        self._support, self._quantiles = state["support"], kind(**state["quantiles"])
 
     def __repr__(self) -> str:
         return f"InverseTransform(support={self._support})"

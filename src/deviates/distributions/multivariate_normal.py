@@ -153,16 +153,16 @@ class MultivariateNormal:
     def _log_density(self) -> LogDensity:
         return LogDensity(self.mean, self.cholesky)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (type(self), self.mean, self.cholesky)
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles are stored data, so they hold only what defines the distribution."""
+        return {"mean": self.mean, "cholesky": self.cholesky}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        MultivariateNormal.__init__(self, **state)
 
     def __repr__(self) -> str:
         *batch, d = self._law.shape
         return f"<MultivariateNormal with d={d}{f', batch={tuple(batch)}' if batch else ''}>"
-
-
-def _restore(kind: type[MultivariateNormal], mean: Floats, lower: Floats) -> MultivariateNormal:
-    return kind(mean, cholesky=lower)
 
 
 def _checked_factor(cholesky: ArrayLike) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 from numpy.typing import ArrayLike
 
-from deviates._fill.kernels import KEY, SALT, entry_point, new_cursor
+from deviates._fill.kernels import KEY, SALT, entry_point, new_cursor, stream_of
 from deviates._fill.laws import STANDARD_NORMAL
 from deviates._lanes import Lanes, Memory, compiled, interleave, lane_numbers, minimum, where
 from deviates._lanes.memory import lookup
@@ -80,6 +80,14 @@ class BrownianPath:
             _kernel()(self._name, some, len(some), t0, t1, size, result[first:])
         shape = given.shape + self._shape
         return result.reshape(shape) if shape else result.item()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles are stored data, so they hold only what defines the path."""
+        return {"span": (self._t0, self._t1), "shape": self._shape, "stream": stream_of(self._name)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        (self._t0, self._t1), self._shape = state["span"], state["shape"]
+        self._size, self._name = math.prod(self._shape), new_cursor(state["stream"])
 
     def __repr__(self) -> str:
         return f"<BrownianPath on [{self._t0}, {self._t1}] with shape={self._shape}>"

@@ -116,9 +116,24 @@ class Sobol(PointSequence):
         self._require_unused()
         parts = tuple(copy.copy(self) for _ in sizes)
         for part, (start, end) in zip(parts, pairwise(accumulate(sizes, initial=0)), strict=True):
-            part._dimensions, part._table = self._dimensions[start:end], None
+            part._dimensions = self._dimensions[start:end]
         self._used = True
         return parts
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles are stored data, so they hold only what defines the sequence."""
+        return {
+            "dimensions": self._dimensions,
+            "stream": self._stream,
+            "threads": self._threads,
+            "position": self._position,
+            "used": self._used,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._dimensions, self._stream = state["dimensions"], state["stream"]
+        self._threads, self._table = state["threads"], None
+        self._position, self._used = state["position"], state["used"]
 
     def __repr__(self) -> str:
         return f"<Sobol with d={self.d}, scramble={bool(self._stream)}, position={self._position}>"

@@ -31,6 +31,10 @@ class GivenQuantiles:
             high if x[-1] <= high <= support[1] else support[1],
         )
 
+    def state(self) -> dict[str, Any]:
+        """The arguments that build this again."""
+        return {"ppf": self.ppf.function, "support": self.support}
+
     def __call__(self, u: Floats) -> Floats:
         x = self.ppf(u)
         if (fault := _clipper()(x, u, u.size, self.support)) >= 0:

@@ -37,16 +37,19 @@ _TABLE = _FLOATS, ArrayData(types.uint32), types.UniTuple(types.float64, 3)
 
 
 class QuantileTable:
-    """The inverse of a CDF that runs from 0 at `low` to 1 at `high`."""
+    """The inverse of a CDF that runs from 0 at `low` to 1 at `high`, given `tabulate`'s rows."""
 
-    def __init__(self, cdf: Function, low: float, high: float) -> None:
-        rows = _tabulate(cdf, low, high)
+    def __init__(self, rows: Floats, low: float, high: float) -> None:
         cells = 1 << min(_GUIDES_PER_ROW * len(rows), 1 << 20).bit_length()
         # The last row that starts at or below each multiple of 1 / cells.
         starts = np.searchsorted(rows[:, 0], np.arange(cells + 1) / cells, "right") - 1
         self.guide = starts.astype(np.uint32)
         self.rows = np.vstack([rows, np.full(_ROW, np.inf)])
         self.limits = low, high, float(cells)
+
+    def state(self) -> dict[str, Any]:
+        """The arguments that build this again."""
+        return {"rows": self.rows[:-1], "low": self.limits[0], "high": self.limits[1]}
 
     def __call__(self, u: Floats) -> Floats:
         """Turn C-contiguous values in [0, 1] into their quantiles, in place. Nothing is checked."""
@@ -57,7 +60,8 @@ class QuantileTable:
         return _scalar_kernel()(u, self.rows, self.guide, self.limits)
 
 
-def _tabulate(cdf: Function, low: float, high: float) -> Floats:
+def tabulate(cdf: Function, low: float, high: float) -> Floats:
+    """The rows of a table. Pickles hold them, so their layout is stored data."""
     share = np.linspace(0, 1, _FIRST_INTERVALS + 1)
     edges = np.unique(np.clip(low * (1 - share) + high * share, low, high))
     left, right = edges[:-1], edges[1:]
