@@ -166,7 +166,8 @@ def test_sobol_points_are_stratified():
 
 @pytest.mark.parametrize("law", [NORMAL, InverseTransform(ppf=np.sqrt)])
 def test_a_pickle_names_no_private_class(law):
-    assert b"_inversion" not in (stored := pickle.dumps(law))
+    stored = pickle.dumps(law)
+    assert b"_inversion" not in stored
     assert_array_equal(pickle.loads(stored).ppf([0, 0.3, 1]), law.ppf([0, 0.3, 1]))
 
 
