@@ -1,5 +1,7 @@
 """Derived densities against SciPy's distributions and published formulas."""
 
+import pickle
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -260,6 +262,14 @@ def test_a_formula_that_cancels_twice_over_still_gives_its_values():
     points = np.array([-1e-6, 1e-3, 2])
     expected, _ = integrate.quad_vec(lambda t: t * np.exp(-t) * known.norm.pdf(points * t), 0, 60)
     assert_allclose(transform({u: X / P})(points), expected, rtol=1e-8)
+
+
+def test_a_pickle_holds_only_the_problem():
+    joint = transform({u: a * abs(X), v: Max(U, V)})
+    stored = pickle.dumps(joint.marginal(u))
+    assert stored.count(b"deviates") == 1
+    assert_has_law(pickle.loads(stored), known.halfnorm(0, 2), a=2)
+    assert pickle.loads(pickle.dumps(joint)).pdf == joint.pdf
 
 
 def test_floats_stand_for_the_numbers_that_were_meant():

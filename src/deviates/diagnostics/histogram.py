@@ -43,6 +43,9 @@ class Histogram:
     (4, 1, 4.0)
     """
 
+    edges = np.concatenate([[-np.inf], np.linspace(-REACH, REACH, BINS - 1), [np.inf]])
+    edges.flags.writeable = False
+
     def __init__(self, loc: float = 0.0, scale: float = 1.0) -> None:
         if not (scale > 0 and math.isfinite(abs(loc) + REACH * scale)):
             raise ValueError(
@@ -50,8 +53,6 @@ class Histogram:
                 f"values; got mean {loc} and standard deviation {scale}"
             )
         self.loc, self.scale = float(loc), float(scale)
-        inner = np.linspace(-REACH, REACH, BINS - 1)
-        self.edges = np.concatenate([[-np.inf], inner, [np.inf]])
         self.counts = np.zeros(BINS, np.int64)
         self.non_finite, self.lowest, self.highest = 0, math.inf, -math.inf
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,12 +19,8 @@ from deviates.scaling._ranks import (
 )
 from deviates.scaling._table import Array, Table, read_table
 
-
-class _Knots(NamedTuple):
-    """A column's fitted values and their scores, ascending. Spread ties repeat their value."""
-
-    values: Array
-    scores: Array
+# A column's fitted values and their scores, ascending. Spread ties repeat their value.
+_Knots = tuple[Array, Array]
 
 
 class Gaussianizer:
@@ -78,7 +74,7 @@ class Gaussianizer:
         dealer = breaker and breaker.spawn(1)[0]
 
         def scores_of(values: Array, knots: _Knots) -> Array:
-            scores = _interpolate(values, knots.values, knots.scores)
+            scores = _interpolate(values, *knots)
             if dealer is not None:
                 _spread(values, scores, knots, dealer)
             return scores
@@ -89,8 +85,9 @@ class Gaussianizer:
         """Return the values whose scores are `X`. They stay within the fitted range."""
 
         def values_of(scores: Array, knots: _Knots) -> Array:
+            values, fitted = knots
             # Rounded as `transform` rounds them, fitted scores lead back to exactly their values.
-            return _interpolate(scores, knots.scores.astype(scores.dtype, copy=False), knots.values)
+            return _interpolate(scores, fitted.astype(scores.dtype, copy=False), values)
 
         return self._mapped(self._matching(X), values_of, None)
 
@@ -117,8 +114,8 @@ class Gaussianizer:
             raise ValueError(
                 f"X must have the fitted columns {self._labels} in that order, got {table.labels}"
             )
-        for index, knots in enumerate(self._knots):
-            if not len(knots.values) and not np.isnan(table.columns[index]).all():
+        for index, (values, _) in enumerate(self._knots):
+            if not len(values) and not np.isnan(table.columns[index]).all():
                 raise ValueError(f"{table.name(index)} was all NaN when fitted; fit it again")
         return table
 
@@ -187,7 +184,7 @@ def _knots(values: Array, scores: Array, starts: Array) -> Iterator[_Knots]:
     kept = starts & ~np.isnan(values)
     values, scores = values[kept].astype(float, copy=False), scores[kept]
     for first, end in pairwise([0, *kept.sum(axis=1).cumsum().tolist()]):
-        yield _Knots(values[first:end], scores[first:end])
+        yield values[first:end], scores[first:end]
 
 
 def _interpolate(x: Array, known_x: Array, known_y: Array) -> Array:
@@ -210,13 +207,14 @@ def _interpolate(x: Array, known_x: Array, known_y: Array) -> Array:
 
 def _spread(values: Array, scores: Array, knots: _Knots, rng: Generator) -> None:
     """Deal out the scores of each fitted tie evenly among the sorted `values` that equal it."""
+    fitted, fitted_scores = knots
     starts = np.flatnonzero(run_starts(values))
     lengths = np.diff(starts, append=len(values))
-    first = np.searchsorted(knots.values, values[starts])
-    choices = np.searchsorted(knots.values, values[starts], side="right") - first
+    first = np.searchsorted(fitted, values[starts])
+    choices = np.searchsorted(fitted, values[starts], side="right") - first
     offsets = rng.integers(np.maximum(choices, 1))
     run = np.arange(len(starts)).repeat(lengths)
     tied = np.flatnonzero(choices[run] > 1)
     run = run[tied]
     dealt = ((tied - starts[run]) * choices[run] + offsets[run]) // lengths[run]
-    scores[tied] = knots.scores[first[run] + dealt]
+    scores[tied] = fitted_scores[first[run] + dealt]

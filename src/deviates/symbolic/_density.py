@@ -16,7 +16,7 @@ from deviates.symbolic._deadline import Deadline, within
 from deviates.symbolic._errors import DerivationError
 from deviates.symbolic._explain import explain, inverse_jacobian, mirrored
 from deviates.symbolic._numeric import Point
-from deviates.symbolic._problem import Problem, read_problem
+from deviates.symbolic._problem import Law, Problem, read_problem
 from deviates.symbolic._quadrature import Array
 from deviates.symbolic._regimes import Answer, derive_regimes, samples_at
 from deviates.symbolic._steps import Steps
@@ -282,6 +282,22 @@ class Density:
         if key not in self._special:
             self._special[key] = _derived(lambda: self._problem.at(values), self._time_limit)
         return self._special[key]._answer, values
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds only the problem, in SymPy's terms. Loading it derives it again."""
+        problem = self._problem
+        return {
+            "laws": [(law.variables, law.density, law.support) for law in problem.laws],
+            "outputs": problem.outputs,
+            "parameters": problem.parameters,
+            "symbols": problem.public,
+            "time_limit": self._time_limit,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        laws = tuple(Law(*law) for law in state["laws"])
+        problem = Problem(laws, state["outputs"], state["parameters"], state["symbols"])
+        vars(self).update(vars(_derived(lambda: problem, state["time_limit"])))
 
     def __repr__(self) -> str:
         return f"Density({', '.join(map(str, self.variables))}: {self.pdf})"
