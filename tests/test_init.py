@@ -82,6 +82,12 @@ def test_bad_input_is_named_and_draws_nothing(arguments, error, message):
     assert rng.position == 0
 
 
+def test_narrow_weights_do_not_depend_on_how_many_are_widened_at_once(monkeypatch):
+    monkeypatch.setattr(deviates.init, "_WIDENED", 25)
+    narrow, wide = (he_normal((7, 3, 4), rng=1, truncated=True, dtype=t) for t in "ef")
+    assert np.array_equal(narrow, wide.astype(np.float16))
+
+
 class Tensor:
     """The part of a torch tensor that the initialisers use."""
 
@@ -96,8 +102,8 @@ class Tensor:
         assert self.dtype != "bfloat16"
         return self.values
 
-    def copy_(self, values):
-        self.values[...] = values
+    def __setitem__(self, rows, values):
+        self.values[rows] = values
         self.increment_version()
 
     def increment_version(self):

@@ -1,4 +1,4 @@
-"""HMC and the filters, on models and at sizes that nobody tuned for."""
+"""The filters, on models and at sizes that nobody tuned for."""
 
 import math
 from functools import partial
@@ -8,7 +8,7 @@ from numba import njit
 from scipy import linalg
 
 import deviates
-from benchmarks.rows import filters, mcmc
+from benchmarks.rows import filters
 from benchmarks.timing import Peer, Row
 from deviates.filters import LinearGaussian, particle_filter
 
@@ -120,49 +120,6 @@ def particle_rows():
             )
 
 
-def logistic(x, grad, design, outcomes):
-    scores = design @ x
-    grad[:] = (outcomes - 1 / (1 + np.exp(-scores))) @ design - x
-    return (outcomes * scores - np.log1p(np.exp(scores))).sum() - 0.5 * (x @ x)
-
-
-def chained(x, grad):
-    """An autoregression with the coefficient 0.9."""
-    logp, grad[0] = -0.5 * x[0] ** 2, -x[0]
-    for i in range(1, len(x)):
-        miss = (x[i] - 0.9 * x[i - 1]) / 0.19
-        logp, grad[i] = logp - 0.095 * miss**2, -miss
-        grad[i - 1] += 0.9 * miss
-    return logp
-
-
-def student(x, grad):
-    logp = 0.0
-    for i in range(len(x)):
-        logp, grad[i] = logp - 3 * math.log1p(x[i] ** 2 / 5), -6 * x[i] / (5 + x[i] ** 2)
-    return logp
-
-
-def densities():
-    """A name, our function and its args, the same in JAX, and the dimension."""
-    jnp, design = mcmc.jnp, THEIRS.standard_normal((200, 7)) + 1
-    outcomes = (THEIRS.logistic(size=200) < design @ np.linspace(-1, 1, 7)) * 1.0
-
-    def logistic_in_jax(x):
-        return jnp.sum(outcomes * (design @ x) - jnp.log1p(jnp.exp(design @ x))) - 0.5 * (x @ x)
-
-    def chained_in_jax(x):
-        return -0.5 * (x[0] ** 2 + jnp.sum((x[1:] - 0.9 * x[:-1]) ** 2) / 0.19)
-
-    for d in (1, 1000):
-        yield f"a {d}-d normal", mcmc.gaussian, (np.ones(d),), lambda x: -0.5 * (x @ x), d
-    yield "a logistic regression", logistic, (design, outcomes), logistic_in_jax, 7
-    yield "a 50-d autoregression", chained, (), chained_in_jax, 50
-    yield "a 17-d t(5)", student, (), lambda x: -3 * jnp.sum(jnp.log1p(x**2 / 5)), 17
-
-
 def rows():
     yield from kalman_rows()
     yield from particle_rows()
-    for density in densities():
-        yield mcmc.effective_draws(*density, counts=(4, 16), seeds=1, target=1)

@@ -1,19 +1,24 @@
 """What a long run owes its user: a progress bar, and an answer to Ctrl-C."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from time import perf_counter
+from typing import TypeAlias
+
+Advance: TypeAlias = Callable[[int], None]
 
 # Python sees Ctrl-C only between compiled calls.
 _PIECE_SECONDS = 0.02
+_NO_BAR: AbstractContextManager[Advance] = nullcontext(lambda _: None)
+
+
+def progress_bar(label: str, total: int | None, *, shown: bool) -> AbstractContextManager[Advance]:
+    """Give `advance(count)`, which any thread may call. The bar goes to standard error."""
+    return _bar(label, total) if shown else _NO_BAR
 
 
 @contextmanager
-def progress_bar(label: str, total: int | None, *, shown: bool) -> Iterator[Callable[[int], None]]:
-    """Give `advance(count)`, which any thread may call. The bar goes to standard error."""
-    if not shown:
-        yield lambda _: None
-        return
+def _bar(label: str, total: int | None) -> Iterator[Advance]:
     from rich.console import Console
     from rich.progress import Progress
 

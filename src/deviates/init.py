@@ -16,6 +16,8 @@ Convention: TypeAlias = Literal["torch", "jax"]
 Mode: TypeAlias = Literal["fan_in", "fan_out", "fan_avg"]
 
 _DTYPES = (*NATIVE, np.dtype(np.float16))
+# Weights that are drawn together as float32, for a narrower type that cannot be drawn directly.
+_WIDENED = 1 << 22
 # Truncated weights end this many standard deviations out, of the normal that was cut.
 _CUT = 2.0
 _DENSITY_AT_CUT = math.exp(-(_CUT**2) / 2) / math.sqrt(2 * math.pi)
@@ -120,34 +122,38 @@ def _initialise(
     out: Any,
 ) -> Any:
     # Whoever holds a tensor has imported torch already.
-    torch = sys.modules.get("torch")
+    torch: Any = sys.modules.get("torch")
     is_tensor = torch is not None and isinstance(out, torch.Tensor)
-    array = _array_for(out) if is_tensor else out
+    if is_tensor and out.device.type != "cpu":
+        raise ValueError(
+            f"out must be on the CPU, got a tensor on {out.device}; "
+            "initialise the model first and move it afterwards"
+        )
+    # NumPy lacks bfloat16, so the checks see a float32 array that takes no memory.
+    foreign, array = is_tensor and out.dtype == torch.bfloat16, out
+    if foreign:
+        array = np.ndarray(out.shape, np.float32, np.empty(1), 0, (0,) * len(out.shape))
+    elif is_tensor:
+        array = out.detach().numpy()
     kind = result_dtype(np.float32 if dtype is None and out is None else dtype, array, _DTYPES)
     shape = _checked_shape(shape, array)
     std = _std(shape, gain, mode, convention)
-    array = np.empty(shape, kind) if array is None else array
-    _draw(default_rng(rng), std, truncated, array)
-    if torch is None or not is_tensor:
-        return array if out is None else out
-    if out.dtype == torch.bfloat16:
-        out.detach().copy_(torch.from_numpy(array))
+    array, rng = np.empty(shape, kind) if array is None else array, default_rng(rng)
+    if foreign or (truncated and kind not in NATIVE):
+        rows = max(_WIDENED // (math.prod(shape[1:]) or 1), 1)
+        for first in range(0, len(array), rows):
+            wide = np.empty(array[first : first + rows].shape, np.float32)
+            _draw(rng, std, truncated, wide)
+            if foreign:
+                out.detach()[first : first + rows] = torch.from_numpy(wide)
+            else:
+                array[first : first + rows] = wide
     else:
+        _draw(rng, std, truncated, array)
+    if is_tensor and not foreign:
         # Autograd must learn of the change, or a pending backward pass would use the new weights.
         torch.autograd.graph.increment_version(out)
-    return out
-
-
-def _array_for(tensor: Any) -> Any:
-    """The tensor's own memory, or a float32 stand-in for bfloat16, which NumPy lacks."""
-    if tensor.device.type != "cpu":
-        raise ValueError(
-            f"out must be on the CPU, got a tensor on {tensor.device}; "
-            "initialise the model first and move it afterwards"
-        )
-    if tensor.dtype == sys.modules["torch"].bfloat16:
-        return np.empty(tensor.shape, np.float32)
-    return tensor.detach().numpy()
+    return array if out is None else out
 
 
 def _checked_shape(shape: Size, out: NDArray[Any] | None) -> Shape:
@@ -190,7 +196,4 @@ def _draw(rng: Generator, std: float, truncated: bool, out: NDArray[Any]) -> Non
         rng.normal(0.0, std, out=out)
         return
     scale = std / _STD_AFTER_CUT
-    wide = out if out.dtype in NATIVE else np.empty(out.shape, np.float32)
-    rng.truncated_normal(0.0, scale, low=-_CUT * scale, high=_CUT * scale, out=wide)
-    if wide is not out:
-        out[...] = wide
+    rng.truncated_normal(0.0, scale, low=-_CUT * scale, high=_CUT * scale, out=out)

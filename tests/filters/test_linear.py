@@ -1,3 +1,5 @@
+import pickle
+
 import mpmath
 import numpy as np
 import pandas as pd
@@ -202,6 +204,16 @@ def test_simulations_have_the_law_of_the_model():
     assert pvalue(TRACKER["P0"] / 2) > 1e-6 > pvalue(TRACKER["P0"] / 3)
     assert rng.position == 1500
     assert_array_equal(model.simulate(50, rng=7).states[:8], model.simulate(8, rng=7).states)
+
+
+def test_a_pickle_holds_the_matrices_as_they_were_and_nothing_private():
+    given = {name: matrix.copy() for name, matrix in TRACKER.items()}
+    model = LinearGaussian(**given)
+    y = model.simulate(5, rng=1).observations
+    given["Q"][:] = 0
+    stored = pickle.dumps(model)
+    assert b"_process" not in stored
+    assert_array_equal(pickle.loads(stored).smooth(y).cov, model.smooth(y).cov)
 
 
 def test_data_as_users_hold_it():

@@ -21,8 +21,8 @@ def first_forces(force: Callable[..., Any], x: Floats, args: Args) -> tuple[Any,
     f = zeros(x.shape)
     compiled = compile_function(force, "force", _SYSTEM, _SYSTEM, *args.kinds).function
     result = compiled(x, f, *args.values)
-    returned_instead = np.shape(result) == f.shape and result is not f and not f.any()
-    if returned_instead or _rebinds_output(compiled.py_func.__code__):
+    returned = result is not None and result is not f and np.shape(result) == f.shape
+    if (returned and not f.any()) or _rebinds_output(compiled.py_func.__code__):
         raise TypeError(
             f"force ({compiled.__name__}) leaves its second argument unfilled; "
             "write `out[:] = forces` or `out += forces`, not `return forces` or `out = ...`"

@@ -1,10 +1,14 @@
 """Checking the arrays that describe a system of particles."""
 
+import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numba import uint64
 from numpy.typing import ArrayLike
 
+from deviates._compile import REMEMBERED, kernel
 from deviates._linalg.covariance import Floats, real_array, require_finite
 from deviates._linalg.product import aligned_zeros
 from deviates._scalars import magnitude
@@ -36,13 +40,29 @@ def inverse_roots(mass: Any, shape: tuple[int, ...]) -> float | Floats:
     """1 / sqrt(mass): one float, or a flat array with an entry for each coordinate."""
     masses = real_array("mass", mass)
     if masses.ndim == 0:
-        return float(1 / np.sqrt(magnitude("mass", masses.item())))
+        return 1 / math.sqrt(magnitude("mass", masses.item()))
     if masses.shape not in (shape[:1], (shape[0], 1)):
         raise ValueError(
             f"mass must be one number, or one for each of the {shape[0]} particles, "
             f"got shape {masses.shape}"
         )
-    masses = masses.astype(np.float64).ravel()
-    particle = np.argmin(np.isfinite(masses) & (masses > 0))
-    magnitude(f"mass[{particle}]", masses[particle])
-    return np.repeat(1 / np.sqrt(masses), shape[1])
+    masses, roots = np.ascontiguousarray(masses, np.float64).ravel(), np.empty(shape[0] * shape[1])
+    if not _root_finder(shape[1])(masses, roots):
+        particle = np.argmin(np.isfinite(masses) & (masses > 0))
+        magnitude(f"mass[{particle}]", masses[particle])
+    return roots
+
+
+@lru_cache(REMEMBERED)
+def _root_finder(dimensions: int) -> Any:
+    def find(masses: Floats, roots: Floats) -> bool:
+        """Says whether all masses are finite and positive."""
+        valid = True
+        for i in range(len(masses)):
+            valid &= (masses[i] > 0) & (masses[i] < math.inf)
+            root = 1 / math.sqrt(masses[i])
+            for k in range(dimensions):
+                roots[uint64(i * dimensions + k)] = root
+        return valid
+
+    return kernel(find)

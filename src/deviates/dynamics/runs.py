@@ -177,10 +177,10 @@ def _run(
 
 
 def _require_finite(values: Floats, step: int) -> None:
-    finite = np.isfinite(values).all(axis=1)
-    if not finite.all():
+    finite = np.isfinite(values)
+    if np.count_nonzero(finite) < finite.size:
         raise FloatingPointError(
-            f"particle {finite.argmin()} turned non-finite in step {step}; "
+            f"particle {finite.argmin() // finite.shape[1]} turned non-finite in step {step}; "
             "use a smaller dt, or check that force is finite wherever the particles go"
         )
 

@@ -16,6 +16,8 @@ from deviates.dynamics._system import inverse_roots, require_system
 from deviates.random import default_rng
 from deviates.random._arguments import NATIVE, as_shape
 
+_STATEFUL = np.random.Generator, np.random.BitGenerator, np.random.RandomState
+
 
 def maxwell_boltzmann(
     shape: tuple[int, int], *, kT: float, rng: Any, mass: ArrayLike = 1.0
@@ -100,14 +102,14 @@ def _require_velocities(v: object) -> None:
 
 
 def _update(thermostat: Thermostat, v: NDArray[Any], mass: ArrayLike, rng: Any) -> None:
-    if not isinstance(rng, np.random.Generator | np.random.BitGenerator | np.random.RandomState):
+    if not isinstance(rng, _STATEFUL):
         raise TypeError(
             f"rng must be a generator, got {rng!r}: a seed would give every step the same noise; "
             "make one with deviates.default_rng before your loop"
         )
     roots = inverse_roots(mass, v.shape)
     [(_, stream, offset)] = Bath(default_rng(rng), v.shape, 1).spans(range(1))
-    work = np.ascontiguousarray(v, np.float64)
+    work = np.ascontiguousarray(v)
     _updater(thermostat.step)(work.ravel(), roots, thermostat.constants, stream, offset)
     if work is not v:
         v[...] = work

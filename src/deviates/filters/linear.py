@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from deviates._fill.arrays import fill
 from deviates._fill.kernels import new_cursor
 from deviates._fill.laws import STANDARD_NORMAL
-from deviates._linalg.covariance import Floats
+from deviates._linalg.covariance import Floats, real_array
 from deviates._progress import paced
 from deviates._scalars import whole_number
 from deviates._stream.families import Family
@@ -75,6 +75,11 @@ class LinearGaussian:
         self._process = covariance_factor("Q", Q, n, states)
         self._sensor = covariance_factor("R", R, m, f"H is {m} by {n}")
         self._prior = covariance_factor("P0", P0, n, states)
+        Q, R, P0 = (np.array(real_array("", cov)) for cov in (Q, R, P0))
+        self._given = self._F, self._H, Q, R, self._x0, P0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._given
 
     def __repr__(self) -> str:
         return f"<LinearGaussian: {len(self._F)} states, {len(self._H)} observed components>"

@@ -158,13 +158,14 @@ class Plan:
             for piece in pieces:
                 values = np.empty((width, len(piece)))
                 walk(piece, out, (seen, values, walker.payoff_args))
-                if not (finite := np.isfinite(values)).all():
-                    path, k = np.argwhere(~finite.T)[0]
+                try:
+                    sums = [a + Moments.of(row) for a, row in zip(sums, values, strict=True)]
+                except FloatingPointError:
+                    path, k = np.argwhere(~np.isfinite(values).T)[0]
                     raise FloatingPointError(
                         f"payoff must be finite, but it is {values[k, path]} on path "
                         f"{piece[path]}; look for a log, a root or a division that can fail"
-                    )
-                sums = _merged([sums, [Moments.of(row) for row in values]])
+                    ) from None
             by_thread.append(sums)
 
         walker.run(noise, paths, size, work, report)

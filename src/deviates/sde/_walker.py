@@ -87,7 +87,9 @@ class Walker:
         stream, length = _NO_STREAM, problem.steps
         if problem.construction.sequential:
             positions = range(piece.start * problem.d, piece.stop * problem.d)
-            if isinstance(noise, StreamNoise) and count >= _LEAST_DRAWN and drawable(positions):
+            # The kernel draws in pairs along each path, which a path of one noise cannot use.
+            worthwhile = count >= _LEAST_DRAWN and problem.d > 1
+            if worthwhile and isinstance(noise, StreamNoise) and drawable(positions):
                 stream = np.uint64(noise.stream[0]), np.uint64(noise.stream[1])
             if count <= LANES:
                 length = max((_TABLE if stream is _NO_STREAM else _CALL) // count // components, 1)
