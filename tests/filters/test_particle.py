@@ -206,3 +206,14 @@ def test_each_particle_gets_its_share_of_children_to_within_one(weights, offset)
     counts, shares = children(weights, offset), len(weights) * np.array(weights) / sum(weights)
     assert (abs(counts - shares) < 1 + 1e-9).all()
     assert not counts[shares == 0].any()
+
+
+def test_results_may_come_from_where_but_a_log_likelihood_is_no_truth_value():
+    def run(transition, log_likelihood):
+        return particle_filter(transition, log_likelihood, [0.5, 1], Q=1, x0=0, P0=1, rng=1)
+
+    plain = run(lambda x, t: abs(x), lambda y, x, t: -abs(y - x))
+    chosen = run(lambda x, t: np.where(x > 0, x, -x), lambda y, x, t: np.where(y > x, x - y, y - x))
+    assert chosen.loglik == plain.loglik
+    with pytest.raises(TypeError, match="log_likelihood must return a number, but it returns bool"):
+        run(lambda x, t: abs(x), lambda y, x, t: abs(y - x) < 1)

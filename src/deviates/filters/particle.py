@@ -144,7 +144,7 @@ def _compile(
     if found != shape:
         raise TypeError(f"transition must return {like_x0}, as x0 is, but it returns {returns}")
     weigh, returns, found = compile_function(log_likelihood, "log_likelihood", row, state, *rest)
-    if found != ():
+    if found != () or isinstance(returns, types.Boolean):
         hint = "; it gets y as a row, since y has two axes" * (y.ndim == 2)
         raise TypeError(f"log_likelihood must return a number, but it returns {returns}{hint}")
     if proposal is not None:

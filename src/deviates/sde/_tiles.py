@@ -118,8 +118,11 @@ def transpose(
             _transpose_square(
                 source, start + i * stride + j, stride, out, to + j * step + i, step, square
             )
-    for i in range(0 if whole_columns < columns else whole_rows, rows):
-        for j in range(whole_columns if i < whole_rows else 0, columns):
+    for j in range(whole_columns, columns):
+        for i in range(rows):
+            _copy_one(source, start + i * stride + j, out, to + j * step + i)
+    for i in range(whole_rows, rows):
+        for j in range(whole_columns):
             _copy_one(source, start + i * stride + j, out, to + j * step + i)
 
 
