@@ -1,4 +1,5 @@
 import pickle
+from itertools import count
 
 import mpmath
 import numpy as np
@@ -185,7 +186,8 @@ def test_results_do_not_depend_on_where_the_work_is_cut(monkeypatch):
     y = model.simulate(300, rng=5).observations
     y[200, 0] = np.nan
     runs = []
-    for cut in (lambda n: [range(n)], lambda n: [range(t, t + 1) for t in range(n)]):
+    for noises, cut in ((99, lambda n: [range(n)]), (1, lambda n: map(range, range(n), count(1)))):
+        monkeypatch.setattr(linear, "_NOISES", noises)
         monkeypatch.setattr(linear, "paced", cut)
         runs.append([*model.filter(y), *model.smooth(y), *model.simulate(9, rng=1)])
     for whole, pieces in zip(*runs, strict=True):

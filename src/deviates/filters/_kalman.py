@@ -78,14 +78,9 @@ def new_tables(F: Floats, H: Floats, process: Floats, sensor: Floats, smoothing:
             squares = as_table(moves[:, :n, :size] ** 2)
         dust = _TINY + np.array([((_DUST * x) ** 2).sum(axis=0) for x in (work[n:], work)])
         floors[0] = dust[1]
-    _reduce(noises[1], noises[0], work, floors[0, :size])
+    triangulate(noises[1], noises[0], work, floors[0, :size], size, size)
     noises[0, :m, :m] = sensor.T
     return Tables(moves, noises, squares, dust, work, triangle, floors, n, noiseless, smoothing)
-
-
-@kernel
-def _reduce(triangle: Any, zeros: Any, work: Any, floors: Any) -> None:
-    triangulate(triangle, zeros, work, floors, len(floors), len(floors))
 
 
 @inner

@@ -19,7 +19,7 @@ from deviates.filters._tables import (
     clear_tile,
     copy,
     element,
-    inner,
+    kernel,
     new_tile,
     sum_rows,
     tile_rows,
@@ -77,7 +77,7 @@ def _subtract_shares(work: Memory, at: Lanes, panel: Lanes, tile: Memory) -> Non
     work.store(at, row)
 
 
-@inner
+@kernel
 def triangulate(triangle: Any, start: Any, work: Any, floors: Any, rows: int, columns: int) -> int:
     """Take the first `len(floors)` columns of `work` into the triangle `start`, as `triangle`.
 

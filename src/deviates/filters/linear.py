@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import intp
 from numpy.typing import ArrayLike
 
 from deviates._fill.arrays import fill
@@ -18,6 +19,9 @@ from deviates.filters import _kalman
 from deviates.filters._arguments import covariance_factor, finite_array, observations
 from deviates.filters._tables import WIDTH, as_table, kernel, multiply_row
 from deviates.random import default_rng
+
+# Noises of a simulation that are drawn together.
+_NOISES = 1 << 14
 
 
 class Estimates(NamedTuple):
@@ -95,16 +99,14 @@ class LinearGaussian:
         """
         steps = whole_number("steps", steps)
         (m, n), generator = self._H.shape, default_rng(rng)
-        noise, result = (
-            np.empty((steps, n + m)),
-            Simulation(*(np.empty((steps, k)) for k in (n, m))),
-        )
+        result = Simulation(np.empty((steps, n)), np.empty((steps, m)))
         cursor = new_cursor(generator._take_stream(Family.SIMULATION))
-        fill(STANDARD_NORMAL["box-muller"], cursor, noise, (), generator.threads)
         row, room = np.empty((2, 2 * n + m + WIDTH))
-        row[:n] = self._x0
-        for span in paced(steps):
-            _simulate(*self._recursion, row, room, noise, span.start, span.stop, *result)
+        row[:n], length = self._x0, max(_NOISES // (n + m), 1)
+        for start in range(0, steps, length):
+            noise = np.empty((min(length, steps - start), n + m))
+            fill(STANDARD_NORMAL["box-muller"], cursor, noise, (), 1)
+            _simulate(*self._recursion, row, room, noise, start, *result)
         _require_no_overflow(*result)
         return result
 
@@ -181,18 +183,18 @@ def _require_no_overflow(*series: Floats) -> None:
 
 @kernel
 def _simulate(
-    moves: Any, sensing: Any, row: Any, room: Any, noise: Any, start: int, stop: int, x: Any, y: Any
+    moves: Any, sensing: Any, row: Any, room: Any, noise: Any, start: int, x: Any, y: Any
 ) -> None:
-    """`row` holds the last state, and has space after it for a step's noise."""
-    n, m = x.shape[1], y.shape[1]
-    for t in range(start, stop):
+    """Take a step for each row of `noise`. `row` holds the last state, with space after it."""
+    n, m, corner = x.shape[1], y.shape[1], intp(0)
+    for t in range(start, start + len(noise)):
         for j in range(n):
-            row[n + j] = noise[t, j]
-        multiply_row(room, row, moves[min(t, 1)], 0, 2 * n, n)
+            row[n + j] = noise[t - start, j]
+        multiply_row(room, row, moves[min(t, 1)], corner, 2 * n, n)
         for j in range(n):
             x[t, j] = row[j] = room[j]
         for j in range(m):
-            row[n + j] = noise[t, n + j]
-        multiply_row(room, row, sensing, 0, n + m, m)
+            row[n + j] = noise[t - start, n + j]
+        multiply_row(room, row, sensing, corner, n + m, m)
         for j in range(m):
             y[t, j] = room[j]
