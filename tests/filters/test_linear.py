@@ -121,6 +121,40 @@ def test_an_exact_observation_adds_nothing_when_repeated_and_cannot_be_contradic
         model.filter([1.1, 1.1, 1.2])
 
 
+@pytest.mark.parametrize("seed", [1166, 2036, 2362])
+def test_rounding_gives_no_variance_to_observations_that_others_determine(seed):
+    rng = np.random.default_rng(seed)
+    n, m = int(rng.integers(1, 20)), int(rng.integers(1, 6))
+    F, H = rng.normal(size=(n, n)) / np.sqrt(n) * 0.9, rng.normal(size=(m, n))
+    roots = [rng.normal(size=(k, rng.integers(k + 1))) for k in (n, n, m)]
+    (Q, P0, R), x0 = (a @ a.T for a in roots), rng.normal(size=n)
+    model = LinearGaussian(F, H, Q, R, x0, P0)
+    y = model.simulate(25, seed).observations
+    y[rng.random(y.shape) < 0.2] = np.nan
+    with mpmath.workdps(100):
+        exact = np.vectorize(mpmath.mpf, [object])
+        (Q, P, R), F, x, loglik = (exact(a) @ exact(a).T for a in roots), exact(F), exact(x0), 0
+        both = exact(np.vstack([np.eye(n), H]))
+        for row in y:
+            mean, cov = both @ x, both @ P @ both.T
+            cov[n:, n:] += R
+            for k, value in enumerate(row, n):
+                if not np.isnan(value) and (variance := cov[k, k]) > 1e-60:
+                    miss, gain = value - mean[k], cov[k] / variance
+                    loglik -= (mpmath.log(2 * mpmath.pi * variance) + miss**2 / variance) / 2
+                    mean, cov = mean + gain * miss, cov - np.outer(gain, cov[k])
+            x, P = F @ mean[:n], F @ cov[:n, :n] @ F.T + Q
+    assert model.filter(y).loglik == pytest.approx(float(loglik), abs=1e-5)
+
+
+def test_exact_observations_tell_a_vague_prior_from_a_rounded_zero():
+    F = linalg.block_diag(1, linalg.companion(np.ones(12)))
+    H, Q = np.eye(1, 12) + np.eye(1, 12, 1), np.diag([1, 0.1] + [0] * 10)
+    models = (LinearGaussian(F, H, Q, 0, np.zeros(12), p * np.eye(12)) for p in (1e20, 1e10))
+    vague, plain = (model.smooth(np.cos(np.arange(30))) for model in models)
+    assert_allclose(vague.cov, plain.cov, atol=1e-5)
+
+
 @pytest.mark.parametrize("method", ["filter", "smooth"])
 @pytest.mark.parametrize(
     ("states", "sensors"),

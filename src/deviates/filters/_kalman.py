@@ -34,7 +34,7 @@ _EPSILON = 2.0**-52
 # Smaller squares are close enough to underflow to have lost digits.
 _TINY = 1e-290
 # A standard deviation this far below the terms that it came from is a rounded zero.
-_DUST = 64 * _EPSILON
+_DUST = 2048 * _EPSILON
 # How closely, relative to its terms, an observation without variance must match its prediction.
 _MATCH = 1e-8
 _LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
