@@ -66,6 +66,7 @@ def test_the_angle_is_within_three_ulp():
 def test_two_floats_give_what_arrays_of_them_give(function):
     for x, y in np.random.default_rng(0).random((20, 2)).tolist():
         assert_array_equal(np.ravel(function(x, y)), np.ravel(function([x], [y])))
+    assert type(function(0.3, 0.4)[0]) is type(function(0, 1)[0])
 
 
 def test_polar_keeps_the_accepted_pairs_in_c_order():

@@ -13,7 +13,8 @@ PREFACE = """\
 Every public name. `help()` on one gives its whole text.
 
 `rng` is a generator or a seed. Functions that return plain draws (`sample`, `dask`, `cuda`) take it
-first, and simulations take it by keyword. What is itself a source (`Sobol`, `LCG`) takes `seed`."""
+first, and simulations take it by keyword. `sample(1000)` is refused, since 1000 would be a seed.
+`qmc` and `LCG`, which are sources themselves, take `seed`."""
 
 
 def entry(name, thing):

@@ -25,6 +25,7 @@ MIXED = {
     "three laws in turn": lambda rng, i: rng.normal() + rng.random() + rng.exponential(),
     "two gammas in turn": lambda rng, i: rng.gamma(2.0) + rng.gamma(7.0),
     "a uniform in every 30 normals": lambda rng, i: rng.normal() if i % 30 else rng.random(),
+    "ten gammas in turn": lambda rng, i: rng.gamma(1.8 + i % 10),
     "gamma(1)": lambda rng, i: rng.gamma(1.0),
 }
 

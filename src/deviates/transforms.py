@@ -92,7 +92,7 @@ def _apply(formula: Callable[..., Any], low: int | None, **given: ArrayLike) -> 
     if isinstance(x, float) and isinstance(y, float):
         first, second = _on_floats(formula)(x, y)
         if first == first or low is None:
-            return first, second
+            return np.float64(first), np.float64(second)
     x, y = map(real_array, given, (x, y))
     first, second = _on_arrays(formula)(x, y, dtype=_result_dtype(x, y))
     if low is not None and _has_nan(first.ravel("K")):

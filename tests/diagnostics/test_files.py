@@ -39,6 +39,13 @@ def test_text_as_people_save_it(data):
     assert read(read_text, data) == VALUES
 
 
+@pytest.mark.parametrize("reader", [read_npy, read_raw, read_text])
+@pytest.mark.parametrize("stream", ["z.csv", io.StringIO("0.5")])
+def test_what_is_not_a_binary_file_is_named(reader, stream):
+    with pytest.raises(TypeError, match=r"open\(path, 'rb'\)"):
+        next(reader(stream))
+
+
 def test_decimal_commas_when_asked_for():
     assert read(read_text, b'z;\n,5\n"-1,25"\n3,0E-05;\n2\n', decimal_comma=True) == VALUES
     with pytest.raises(ValueError, match=r"line 2: '1\.234' has a decimal point"):
@@ -57,6 +64,8 @@ def test_decimal_commas_when_asked_for():
         (b",0\n0,0.5\n1,-1.25\n", "line 2: .*keep one column"),
         (b"0.5 1.5\n", "keep one column"),
         (b"a,0.5\nb,1.5\n", "no numbers"),
+        (b'z\n"45,990"\n', "has a comma.*groups thousands"),
+        (b"####\n0.5\n########\n", "line 3: '########' is an empty or missing value"),
         (b"0.5\n1,5\n", "line 2: '1,5' has a comma"),
         (b"0.5\n1.5\ntrue\n", "line 3: 'true' is not a number"),
         (b"0.5\nfalse\n", "line 2: 'false' is not a number"),

@@ -1,8 +1,10 @@
+import io
+
 import numpy as np
 import pytest
 
 import deviates
-from deviates.diagnostics import check
+from deviates.diagnostics import check, read_text
 
 
 def normals(n, dtype="float64"):
@@ -98,6 +100,22 @@ def test_a_rare_value_past_a_power_of_ten_has_as_many_decimals():
     z[:5000] = z[:5000].clip(max=3.4)
     z[0] = 3.5  # The first values reach 10.0, and later ones 10.1 and more.
     assert check((9 + 0.28 * z).round(1), loc=9, scale=0.28, rounded=True).failures == []
+
+
+@pytest.mark.parametrize(
+    ("loc", "scale", "step"),
+    [(1000, 100, 10), (1e4, 2000, 100), (0, 1000, 10), (170, 8, 0.5), (0, 1, 0.25), (95, 30, 5)],
+)
+def test_tens_halves_and_quarters_are_steps_too(loc, scale, step):
+    values = np.round((loc + scale * normals(20_000)) / step) * step
+    report = check(values, loc=loc, scale=scale, rounded=True)
+    assert (report.precision, report.failures) == (f"rounded to steps of {step:g}", [])
+    assert not check(values, loc=loc, scale=1.04 * scale, rounded=True).passed
+
+
+def test_what_is_read_from_text_counts_as_rounded():
+    text = "\n".join(f"{z:.2f}" for z in normals(20_000)).encode()
+    assert check(read_text(io.BytesIO(text))).passed
 
 
 def test_rounding_is_a_fault_unless_it_is_declared_or_the_values_are_integers():

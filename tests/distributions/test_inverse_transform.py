@@ -145,7 +145,7 @@ def test_a_sample_is_the_quantile_of_the_generators_next_uniform(law, size):
     rng, twin = default_rng(1, threads=2), default_rng(1)
     assert_array_equal(law.sample(rng, size), law.ppf(twin.random(size)), strict=True)
     assert rng.position == twin.position
-    assert_array_equal(law.sample(1, size), law.sample(default_rng(1), size), strict=True)
+    assert_array_equal(law.sample([1], size), law.sample(default_rng(1), size), strict=True)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

@@ -132,6 +132,20 @@ def test_bad_input_is_named_and_changes_nothing(call, error, message):
     assert rng.bit_generator.state == state
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: deviates.MultivariateNormal([0, 0], np.eye(2)).sample(1000),
+        lambda: deviates.InverseTransform(ppf=np.sqrt).sample(1000),
+        lambda: deviates.dask.normal(0, 1, 1000),
+        lambda: deviates.cuda.standard_normal(1000),
+    ],
+)
+def test_a_size_in_the_place_of_rng_is_not_taken_for_a_seed(call):
+    with pytest.raises(TypeError, match="would be a seed, and there is no size"):
+        call()
+
+
 def test_a_scale_of_negative_zero_is_zero():
     assert deviates.default_rng(0).normal(2, -0.0) == 2
 

@@ -93,8 +93,8 @@ for d in (12, 60):
     environment = os.environ | {"OPENBLAS_CORETYPE": "Nehalem"}
     text = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     small, large = (np.array(line.split(), float) for line in text.splitlines())
-    assert_array_equal(small, MultivariateNormal(0, 0.5 + 0.5 * np.eye(12)).sample(1))
-    assert_allclose(large, MultivariateNormal(0, 0.5 + 0.5 * np.eye(60)).sample(1), atol=1e-13)
+    assert_array_equal(small, MultivariateNormal(0, 0.5 + 0.5 * np.eye(12)).sample(1, ()))
+    assert_allclose(large, MultivariateNormal(0, 0.5 + 0.5 * np.eye(60)).sample(1, ()), atol=1e-13)
 
 
 def test_a_posterior_whose_small_variances_are_all_rounding_is_sampled():

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from deviates._fill.laws import NORMAL, RANDOM, STANDARD_NORMAL
 from deviates.cuda._draw import draw
-from deviates.random import default_rng
 from deviates.random._arguments import Size
 
 __all__ = ["normal", "random", "standard_normal"]
@@ -39,8 +38,7 @@ def standard_normal(
     --------
     >>> standard_normal(rng, out=torch.empty(1000, device="cuda"))  # doctest: +SKIP
     """
-    rng = default_rng(rng)
-    return draw(STANDARD_NORMAL[rng.method], rng._cursor, (), size, dtype, out)
+    return draw(STANDARD_NORMAL, rng, (), size, dtype, out)
 
 
 def normal(
@@ -58,8 +56,7 @@ def normal(
 
     >>> normal(rng, 10, [1, 2, 3], size=(1000, 3))  # doctest: +SKIP
     """
-    rng = default_rng(rng)
-    return draw(NORMAL[rng.method], rng._cursor, (loc, scale), size, dtype, out)
+    return draw(NORMAL, rng, (loc, scale), size, dtype, out)
 
 
 def random(rng: Any, size: Size = None, dtype: DTypeLike | None = None, out: Any = None) -> Any:
@@ -67,4 +64,4 @@ def random(rng: Any, size: Size = None, dtype: DTypeLike | None = None, out: Any
 
     >>> random(rng, 1000, "float32")  # doctest: +SKIP
     """
-    return draw(RANDOM, default_rng(rng)._cursor, (), size, dtype, out)
+    return draw(RANDOM, rng, (), size, dtype, out)

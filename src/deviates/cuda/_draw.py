@@ -6,19 +6,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from deviates._fill.kernels import Cursor, claim_kernel, stream_of
+from deviates._fill.kernels import claim_kernel, stream_of
 from deviates._fill.laws import Law
 from deviates.cuda import _device
 from deviates.cuda._body import Variant
 from deviates.cuda._layout import layout_of, merge_axes
-from deviates.random._arguments import Size
+from deviates.random import default_rng
+from deviates.random._arguments import Size, refuse_lone_seed
 from deviates.random._draw import plan
 
 
 def draw(
-    law: Law, cursor: Cursor, given: tuple[Any, ...], size: Size, dtype: DTypeLike | None, out: Any
+    laws: Law | dict[str, Law],
+    rng: Any,
+    given: tuple[Any, ...],
+    size: Size,
+    dtype: DTypeLike | None,
+    out: Any,
 ) -> Any:
-    """The next values of the cursor's stream, which moves only when all is ready to launch."""
+    """The generator's next values. It moves only when all is ready to launch."""
+    refuse_lone_seed(rng, size, out, given)
+    rng = default_rng(rng)
+    law, cursor = laws[rng.method] if isinstance(laws, dict) else laws, rng._cursor
     for name, value in zip(law.names, given, strict=True):
         if hasattr(value, "__cuda_array_interface__"):
             raise TypeError(

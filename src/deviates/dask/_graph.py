@@ -19,7 +19,7 @@ from deviates._fill.kernels import claim_kernel, stream_of
 from deviates._fill.laws import Law
 from deviates._stream.counters import POSITIONS, Stream
 from deviates.random import default_rng
-from deviates.random._arguments import Shape, Size, result_shape, unmasked
+from deviates.random._arguments import Shape, Size, refuse_lone_seed, result_shape, unmasked
 from deviates.random._draw import parts, plan
 
 
@@ -56,6 +56,7 @@ def lazy_draw(
     """
     if config.get("array.query-planning", None):
         raise ValueError("Dask's array.query-planning is not supported; turn it off")
+    refuse_lone_seed(rng, size, None, given)
     rng = default_rng(rng)
     law = laws[rng.method] if isinstance(laws, dict) else laws
     given = tuple(map(_operand, law.names, given))

@@ -14,7 +14,7 @@ from deviates.diagnostics.moments import Moments
 from deviates.diagnostics.pairs import Pairs
 from deviates.diagnostics.report import Report, Result
 from deviates.diagnostics.significance import Finding
-from deviates.diagnostics.sources import Source, blocks
+from deviates.diagnostics.sources import FromText, Source, blocks
 
 LEAST_N = 10
 ALPHA = 1e-4
@@ -49,7 +49,7 @@ def check(
         The greatest chance that a sound source fails, from 1e-6 to 0.1.
     rounded : bool
         Whether the values were rounded in decimal, as text is. That is then no fault, up to steps
-        of half a standard deviation. Integers always count as rounded.
+        of half a standard deviation. Integers and the values of `read_text` always are.
 
     Returns
     -------
@@ -73,7 +73,7 @@ def check(
     first = next(stream, np.empty(0))
     if first.size < LEAST_N:
         raise ValueError(f"there are {first.size} values, and a check needs {LEAST_N} or more")
-    rounded = rounded or first.dtype.kind != "f"
+    rounded = rounded or first.dtype.kind != "f" or isinstance(source, FromText)
     grid = precision.of_text(first, loc, scale) if rounded else precision.of_array(first.dtype)
     label = str(grid)
     if grid.is_too_coarse(loc, scale):

@@ -14,7 +14,7 @@ import orjson
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike, NDArray
 
-from deviates.diagnostics.sources import BLOCK
+from deviates.diagnostics.sources import BLOCK, FromText
 
 # Characters of text read at once, which is also the limit on a line.
 BATCH = 1 << 18
@@ -23,6 +23,8 @@ _STARTS_LIKE_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d")
 _WITH_COMMA = re.compile(r"[-+]?[\d.]*,\d+([eE][-+]?\d+)?")
 # What R, spreadsheets and pandas write for a missing value. None may pass for a header or comment.
 _MISSING = re.compile(r'(?i:na|n/a|null|none)|#N/A|#[A-Z/0]+[!?]|""')
+# What a spreadsheet may save where a column is too narrow. Above the values it is a comment.
+_TOO_NARROW = re.compile(r'"?#{3,}"?')
 # Such as "<0.05": more likely a damaged first value than a header.
 _MARKED_NUMBER = re.compile(r"[^\d=]*\d*\.\d\d+|\W+\d[\d.,]*\W*")
 
@@ -34,7 +36,7 @@ def read_raw(stream: BinaryIO, dtype: DTypeLike = np.float64) -> Iterator[NDArra
     [array([ 1.5, -2. ], dtype=float32)]
     """
     dtype, size = np.dtype(dtype), 0
-    while data := stream.read(BLOCK * dtype.itemsize):
+    while data := _binary(stream).read(BLOCK * dtype.itemsize):
         size += len(data)
         if size % dtype.itemsize:
             raise ValueError(f"truncated: {size} bytes are not a whole number of {dtype} values")
@@ -50,7 +52,7 @@ def read_npy(stream: BinaryIO) -> Iterator[NDArray[Any]]:
     >>> [*read_npy(io.BytesIO(stream.getvalue()))]
     [array([ 1.5, -2. ])]
     """
-    shape, dtype = _npy_header(stream)
+    shape, dtype = _npy_header(_binary(stream))
     if dtype.kind not in "fiu":
         raise ValueError(f"the array holds {dtype}, and only real numbers can be tested")
     if (count := math.prod(shape)) <= 0:
@@ -81,12 +83,21 @@ def read_text(stream: BinaryIO, *, decimal_comma: bool = False) -> Iterator[NDAr
     r"""One column of numbers, from a binary stream of UTF-8 text or CSV.
 
     A header, a byte-order mark, blank lines, `#` comments, quotes and empty cells are passed over.
-    A comma is a decimal mark only if `decimal_comma` is true. Test the values with `rounded=True`.
+    A comma is a decimal mark only if `decimal_comma` is true. `check` takes them as rounded.
 
     >>> [*read_text(io.BytesIO(b"z\r\n0,5\r\n\r\n-1,25\r\n"), decimal_comma=True)]
     [array([ 0.5 , -1.25])]
     """
-    column = _Column(decimal_comma)
+    return FromText(_batches(_binary(stream), _Column(decimal_comma)))
+
+
+def _binary(stream: BinaryIO) -> BinaryIO:
+    if not hasattr(stream, "read") or isinstance(stream, io.TextIOBase):
+        raise TypeError(f"stream must be a binary file, as from open(path, 'rb'), got {stream!r}")
+    return stream
+
+
+def _batches(stream: BinaryIO, column: "_Column") -> Iterator[NDArray[np.float64]]:
     text = io.TextIOWrapper(stream, encoding="utf-8-sig")
     try:
         while batch := text.read(BATCH):
@@ -143,7 +154,7 @@ class _Column:
         if cell == '""' and not self.started:
             self.gap = number  # Harmless between a title and the column's name.
             return None
-        if _MISSING.fullmatch(cell):
+        if _MISSING.fullmatch(cell) or (self.started and _TOO_NARROW.fullmatch(cell)):
             raise _missing(number, line)
         cell = cell.strip('"').strip().replace("\N{MINUS SIGN}", "-")
         if not cell or cell.startswith("#"):
@@ -173,7 +184,8 @@ class _Column:
         if self.decimal_comma and re.fullmatch(r"[-+\deE]*\.[-+\deE]*", cell):
             return "has a decimal point, but decimal commas were asked for"
         if _WITH_COMMA.fullmatch(cell) and "." not in cell:
-            return "has a comma: if it is a decimal comma, say so (--decimal-comma)"
+            groups = "; if it groups thousands, remove it" if re.search(r",\d{3}$", cell) else ""
+            return f"has a comma: if it is a decimal comma, say so (--decimal-comma){groups}"
         if len(re.split(r"[\s,;|]+", cell)) > 1 and re.search(r"\d", cell):
             return "is not one number; keep one column, with no index, units or digit groups"
         return "is not a number" + ("" if self.started else "; if it is a header, start it with #")

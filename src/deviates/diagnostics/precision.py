@@ -1,5 +1,7 @@
 """The grid on which values lie, because of their dtype or of the digits that were written."""
 
+import math
+import sys
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -18,16 +20,22 @@ FLAT = 1e-3
 # How many values show the digits that a text keeps.
 WITNESSES = 4096
 ALL_DIGITS = 17
+# With no more digits than this, a value times a power of ten rounds to the integer that was meant.
+_EXACT_DIGITS = 14
 EXPONENT = np.uint64(0x7FF << 52)
 
 
 @dataclass(frozen=True)
 class Precision:
-    """A dtype, and for text the most decimal places and significant digits that a value has."""
+    """A dtype, and for text the most decimal places and significant digits that a value has.
+
+    Tens have -1 places. `multiple` is 5 or 25 if the last places hold only halves or quarters.
+    """
 
     dtype: np.dtype[Any]
     decimals: int | None = None
     digits: int = ALL_DIGITS
+    multiple: int = 1
 
     def step(self, size: NDArray[np.float64] | float) -> NDArray[np.float64]:
         """The distance from a value of magnitude `size` to the next one up."""
@@ -36,7 +44,7 @@ class Precision:
         # With its fraction cleared, a float is the power of two at or below it.
         step = (size.view(np.uint64) & EXPONENT).view(np.float64) * float(info.eps)
         if self.decimals is not None:
-            step = np.maximum(step, 10.0**-self.decimals)
+            step = np.maximum(step, self.multiple * 10.0**-self.decimals)
         if self.digits < ALL_DIGITS:
             step = np.maximum(step, 10.0 ** (np.floor(np.log10(size)) + 1 - self.digits))
         return np.asarray(step)
@@ -70,7 +78,7 @@ class Precision:
         if self.digits < ALL_DIGITS:
             return f"rounded to {self.digits} significant digit{'s' * (self.digits > 1)}"
         if self.decimals is not None:
-            return f"rounded to steps of {10.0**-self.decimals:g}"
+            return f"rounded to steps of {self.multiple * 10.0**-self.decimals:g}"
         return self.dtype.name
 
 
@@ -95,6 +103,9 @@ def of_text(values: NDArray[Any], loc: float, scale: float) -> Precision:
     text = FINEST
     if digits < ALL_DIGITS:
         text = replace(text, decimals=decimals, digits=ALL_DIGITS if is_fixed else digits)
+    if is_fixed and digits <= _EXACT_DIGITS and abs(decimals) <= sys.float_info.max_10_exp:
+        common = int(np.gcd.reduce(np.round(values * 10.0**decimals).astype(np.int64)))
+        text = replace(text, multiple=math.gcd(common, 25) if common else 1)
 
     def is_printed(dtype: type[np.floating[Any]]) -> bool:
         """Whether the text is that of such floats, to a set length or as short as can be."""
@@ -126,6 +137,7 @@ def _most_digits(values: NDArray[np.float64]) -> tuple[int, int]:
     mantissa, _, exponent = np.strings.partition(texts, b"e")
     whole, _, fraction = np.strings.partition(mantissa, b".")
     digits = np.strings.str_len(np.strings.strip(whole + fraction, b"0"))
-    decimals = np.strings.str_len(np.strings.rstrip(fraction, b"0"))
+    decimals = np.strings.str_len(np.strings.rstrip(whole + fraction, b"0"))
+    decimals -= np.strings.str_len(whole)
     decimals[exponent != b""] -= exponent[exponent != b""].astype(int)
-    return max(int(digits.max()), 1), max(int(decimals.max()), 0)
+    return max(int(digits.max()), 1), int(decimals[values != 0].max()) if values.any() else 0

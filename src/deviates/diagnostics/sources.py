@@ -1,6 +1,7 @@
 """Arrays, generators, callables and iterators, all as blocks of one size."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -19,6 +20,10 @@ Source: TypeAlias = ArrayLike | Sampler | Callable[[int], ArrayLike] | Iterator[
 BLOCK = 1 << 16
 # How many values to take from a source that has no end.
 DEFAULT_N = 10**8
+
+
+class FromText(chain[NDArray[np.float64]]):
+    """Arrays whose values were written in decimal, and so rounded."""
 
 
 def blocks(

@@ -17,7 +17,7 @@ from deviates.distributions._inversion.functions import OnArrays
 from deviates.distributions._inversion.given import GivenQuantiles
 from deviates.distributions._inversion.table import QuantileTable, tabulate
 from deviates.random import Generator
-from deviates.random._arguments import Size, result_dtype, result_shape
+from deviates.random._arguments import Size, refuse_lone_seed, result_dtype, result_shape
 from deviates.random._rows import LEAST_UNIFORM
 
 UserFunction = Callable[[Any], Any]
@@ -141,6 +141,7 @@ class InverseTransform:
             if type(size) is int and size <= BUFFERED_PIECE:
                 return self._few(rng, size)
 
+        refuse_lone_seed(rng, size, out)
         kind, shape = result_dtype(dtype, out), result_shape(size, out, [])
         result = np.empty(shape or (), kind) if out is None else out
         array = np.asarray(result)

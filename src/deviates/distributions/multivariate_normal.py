@@ -13,7 +13,7 @@ from deviates._linalg.covariance import Floats, factor, real_array, require_fini
 from deviates._linalg.density import LogDensity
 from deviates._noise import Source, for_samples
 from deviates.random import Generator
-from deviates.random._arguments import Size
+from deviates.random._arguments import Size, refuse_lone_seed
 from deviates.random._multivariate import AffineNormal
 
 
@@ -139,6 +139,7 @@ class MultivariateNormal:
         """
         if type(rng) is Generator:
             return self._law.draw(rng, size, dtype, out)
+        refuse_lone_seed(rng, size, out)
         return self._law.fill(self._law.allocate(size, dtype, out), rng, for_samples)
 
     def logpdf(self, x: ArrayLike) -> Any:

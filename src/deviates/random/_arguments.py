@@ -69,6 +69,16 @@ def result_shape(size: Size, out: NDArray[Any] | None, shapes: Sequence[Shape]) 
     return shape
 
 
+def refuse_lone_seed(rng: object, size: Size, out: object, given: Iterable[object] = ()) -> None:
+    """In `law.sample(1000)` the number stands where the seed goes, but it is meant as the size."""
+    lone = size is None and out is None and isinstance(rng, (int, np.integer))
+    if lone and all(map(np.isscalar, given)):
+        raise TypeError(
+            f"the first argument is rng, so {rng} would be a seed, and there is no size; put a "
+            f"generator first, or for one draw from that seed pass deviates.default_rng({rng})"
+        )
+
+
 def unmasked(name: str, value: Any) -> NDArray[Any]:
     """A plain array. What lies under a mask is no parameter."""
     array = np.asarray(value)

@@ -122,6 +122,6 @@ class BaseGenerator(np.random.Generator):
                     kernel(self._cursor, result := empty(out.shape, out.dtype), count, parameters)
                     out[...] = result
                     return out
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, TypeError, ValueError, OverflowError):
             pass
         return draw(law, self._cursor, parameters, size, dtype, out, self._threads)

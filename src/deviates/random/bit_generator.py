@@ -98,6 +98,8 @@ class PhiloxPCG64(PCG64):
 
     @position.setter
     def position(self, position: int) -> None:
+        if not hasattr(position, "__index__"):
+            raise TypeError(f"position must be an integer, such as 10**9, got {position!r}")
         if not 0 <= operator.index(position) < POSITIONS:
             raise ValueError(f"position must be from 0 to 2**63 - 1, got {position}")
         self._cursor[POSITION] = position
