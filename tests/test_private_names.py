@@ -8,6 +8,8 @@ import ctypes
 import inspect
 import pkgutil
 import re
+import subprocess
+import sys
 import threading
 from functools import partial
 from pathlib import Path
@@ -521,3 +523,9 @@ def test_sympy_calls_the_hooks_of_our_functions_and_our_printer():
     assert sp.lambdify(x, Hooked(x), "math")(0) == 1
     assert (float(Hooked(0).evalf()), Hooked(x).diff(x)) == (2, 3)
     assert Printer().doprint(sp.ImmutableMatrix([x])) == "matrix of dummy"
+
+
+@guards("os._exit")
+def test_a_process_can_end_with_no_exception_to_catch():
+    script = "import os\ntry: os._exit(7)\nexcept BaseException: pass"
+    assert subprocess.call([sys.executable, "-c", script]) == 7

@@ -103,8 +103,8 @@ def test_empty_arrays_and_integers(function):
         (box_muller, (np.nan, 0.5), ValueError, "u1 must lie in .* got nan"),
         (polar, (0, [0.5, -2]), ValueError, r"v2 must lie in \[-1, 1\], got -2"),
         (polar, (np.zeros(2), np.zeros(3)), ValueError, "broadcast"),
-        (box_muller, ("0.5", 0.5), TypeError, "u1 must hold real numbers"),
-        (inverse_box_muller, (0, [1j]), TypeError, "z2 must not be complex"),
+        (box_muller, ("0.5", 0.5), TypeError, "u1 must be a real number"),
+        (inverse_box_muller, (0, [1j]), TypeError, "z2 must be a real number.*complex"),
         (polar, (np.ma.array([0.5], mask=True), 0), ValueError, "v1 must lie in .* got nan"),
     ],
 )

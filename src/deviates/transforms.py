@@ -12,10 +12,10 @@ import numpy as np
 from numba import njit, types
 from numpy.typing import ArrayLike, NDArray
 
+from deviates._arrays import real_array
 from deviates._fill.elementwise import ufunc
 from deviates._fill.kernels import entry_point
 from deviates._lanes import F64, Lanes, compiled, fma, maximum, sqrt, where
-from deviates._linalg.covariance import real_array
 from deviates._math.angle import turns
 from deviates._math.exp import exp
 from deviates._math.floats import FRACTION_BITS, flip_sign

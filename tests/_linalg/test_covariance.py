@@ -159,7 +159,7 @@ def test_the_input_is_left_alone():
         (np.ones((2, 3)), ValueError, "square"),
         (np.ones((0, 0)), ValueError, "not empty"),
         ([[1, 0], [1]], ValueError, "rectangular"),
-        (np.eye(2) * 1j, TypeError, "must not be complex"),
+        (np.eye(2) * 1j, TypeError, "must be a real number.*complex"),
         (np.ma.masked_equal([[1, 0], [0, 9]], 9), ValueError, r"finite, got nan at \[1, 1\]"),
         ("eye", TypeError, "real"),
         (None, TypeError, "real"),

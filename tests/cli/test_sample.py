@@ -142,6 +142,19 @@ def test_writing_through_a_link_keeps_the_link_and_the_mode(run, tmp_path):
     )
 
 
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_is_not_lost_in_a_callback_from_the_compiler(tmp_path, stop):
+    script = f"""
+import ctypes, pathlib, signal
+from deviates.cli._destination import opened
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with opened(pathlib.Path("z.csv")):
+    ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal({stop:d}))()
+"""
+    status = subprocess.call([sys.executable, "-c", script], cwd=tmp_path)
+    assert (status, list(tmp_path.iterdir())) == (128 + stop, [])
+
+
 def test_a_killed_run_leaves_no_partial_file(tmp_path):
     with subprocess.Popen([*COMMAND, "1e8", "--seed", "1", "-o", tmp_path / "z.csv"]) as process:
         while process.poll() is None and not list(tmp_path.glob(".*/z.csv")):

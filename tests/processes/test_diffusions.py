@@ -139,7 +139,12 @@ def test_memory_beyond_the_result_is_small(construction):
         (brownian, {"times": [np.nan]}, ValueError, "times must be finite"),
         (brownian, {"times": [0, np.inf]}, ValueError, "times must be finite"),
         (brownian, {"times": 1.0}, ValueError, "1-D"),
-        (brownian, {"times": np.array(["2020"], "M8[D]")}, TypeError, "real numbers"),
+        (
+            brownian,
+            {"times": np.array(["2020"], "M8[D]")},
+            TypeError,
+            "times must be a real number",
+        ),
         (brownian, {"paths": -1}, ValueError, "paths"),
         (brownian, {"paths": 2.5}, TypeError, "paths must be a whole number"),
         (brownian, {"cov": [[1, 2], [2, 1]]}, ValueError, "not positive semidefinite"),

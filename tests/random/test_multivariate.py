@@ -63,7 +63,7 @@ def test_tol_is_relative(scale):
     [
         ({"mean": [0, 0, 0]}, ValueError, "same length"),
         ({"mean": [0, np.nan]}, ValueError, "mean must be finite"),
-        ({"mean": [0, 1j]}, TypeError, "mean must not be complex"),
+        ({"mean": [0, 1j]}, TypeError, "mean must be a real number.*complex"),
         ({"mean": np.ma.masked_equal([0, 9], 9)}, ValueError, "mean must be finite"),
         ({"method": "qr"}, ValueError, "method"),
         ({"check_valid": "no"}, ValueError, "check_valid"),

@@ -2,16 +2,15 @@
 
 import math
 import warnings
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from deviates._arrays import Floats, real_array, require_finite
 from deviates._linalg.cancellation import mended
 from deviates._linalg.cholesky import SAFE_PIVOT, cholesky, plain_factors
 from deviates._linalg.semidefinite import factor_low_rank, factor_spectrum, rounding
-
-Floats: TypeAlias = NDArray[np.float64]
 
 _EPSILON = {"e": 2.0**-10, "f": 2.0**-23, "d": 2.0**-52}
 _IF_ROUNDING = "if that comes from rounding, add a little to the diagonal"
@@ -74,23 +73,6 @@ def factor(
     return factors
 
 
-def real_array(name: str, value: ArrayLike) -> NDArray[Any]:
-    """`value` as an array of real numbers, in its own dtype. Masked entries become NaN."""
-    try:
-        array = np.asarray(value)
-        if array.dtype.kind == "O" and value is not None:
-            array = array.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
-    if array.dtype.kind not in "fiub":
-        found = f"an array of {array.dtype}" if array.ndim else repr(value)
-        need = "must not be complex: it must" if array.dtype.kind == "c" else "must"
-        raise TypeError(f"{name} {need} hold real numbers, got {found}")
-    if array is not value and isinstance(value, np.ma.MaskedArray) and value.mask.any():
-        return np.where(value.mask, np.nan, array)
-    return array
-
-
 def square_matrices(name: str, value: ArrayLike) -> NDArray[Any]:
     """`value` as a real array of shape (..., d, d), in its own dtype."""
     array = real_array(name, value)
@@ -100,15 +82,6 @@ def square_matrices(name: str, value: ArrayLike) -> NDArray[Any]:
             "numpy.diag makes one from its diagonal"
         )
     return array
-
-
-def require_finite(name: str, array: NDArray[Any]) -> None:
-    """Raise a ValueError that locates the first NaN or infinity, if there is one."""
-    finite = np.isfinite(array)
-    if np.count_nonzero(finite) < finite.size:
-        index = np.unravel_index(finite.argmin(), array.shape)
-        place = f" at [{', '.join(map(str, index))}]" if index else ""
-        raise ValueError(f"{name} must be finite, got {array[index]}{place}")
 
 
 def _factor_checked(

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deviates._linalg.covariance import Floats, factor
+from deviates._arrays import Floats
+from deviates._linalg.covariance import factor
 from deviates._linalg.product import Product
 
 # Values whitened at a time.

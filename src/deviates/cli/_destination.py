@@ -48,7 +48,10 @@ def replacing(path: Path, size: int = 0) -> Iterator[Path]:
         raise ValueError(f"{path} needs {size / 1e9:.3g} GB, and {free / 1e9:.3g} GB are free")
     if target.exists():
         target.open("ab").close()  # Renaming would ignore that a file is read-only.
-    with _signals_unwind(), TemporaryDirectory(prefix=".deviates-", dir=target.parent) as folder:
+    with (
+        TemporaryDirectory(prefix=".deviates-", dir=target.parent) as folder,
+        _removed_on_signal(folder),
+    ):
         draft = Path(folder, target.name)
         yield draft
         if target.exists():
@@ -57,15 +60,19 @@ def replacing(path: Path, size: int = 0) -> Iterator[Path]:
 
 
 @contextmanager
-def _signals_unwind() -> Iterator[None]:
-    """Let `kill` and a closed terminal clean up as Ctrl-C does, unless `nohup` said otherwise."""
-    names = signal.Signals.__members__
-    stops = [names[name] for name in ("SIGTERM", "SIGHUP") if name in names]
-    stops = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]
-    for stop in stops:
-        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+def _removed_on_signal(folder: str) -> Iterator[None]:
+    """Clean up after Ctrl-C, `kill` and a closed terminal, unless `nohup` said otherwise."""
+
+    def leave(number: int, _: object) -> None:
+        # An exception would be lost if it came while LLVM, compiling, had called back into Python.
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(128 + number)
+
+    names, usual = signal.Signals.__members__, (signal.SIG_DFL, signal.default_int_handler)
+    stops = [names[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if name in names]
+    before = {stop: signal.signal(stop, leave) for stop in stops if signal.getsignal(stop) in usual}
     try:
         yield
     finally:
-        for stop in stops:
-            signal.signal(stop, signal.SIG_DFL)
+        for stop, handler in before.items():
+            signal.signal(stop, handler)

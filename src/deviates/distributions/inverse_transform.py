@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from deviates._arrays import Floats, real_array
 from deviates._fill.arrays import BUFFERED_PIECE
 from deviates._fill.threads import share
-from deviates._linalg.covariance import Floats, real_array
 from deviates._noise import Noise, Source, for_samples
 from deviates.distributions._inversion.cumulative import Rescaled
 from deviates.distributions._inversion.density import Integral

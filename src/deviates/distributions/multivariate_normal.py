@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from deviates._linalg.covariance import Floats, factor, real_array, require_finite, square_matrices
+from deviates._arrays import Floats, real_array, require_finite
+from deviates._linalg.covariance import factor, square_matrices
 from deviates._linalg.density import LogDensity
 from deviates._noise import Source, for_samples
 from deviates.random import Generator

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from deviates._arrays import Floats
 from deviates._compile import REMEMBERED, Args, compile_function
-from deviates._linalg.covariance import Floats
 from deviates.dynamics._system import zeros
 
 _SYSTEM = types.float64[:, ::1]

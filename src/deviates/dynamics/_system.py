@@ -8,8 +8,8 @@ import numpy as np
 from numba import uint64
 from numpy.typing import ArrayLike
 
+from deviates._arrays import Floats, real_array, require_finite
 from deviates._compile import REMEMBERED, kernel
-from deviates._linalg.covariance import Floats, real_array, require_finite
 from deviates._linalg.product import aligned_zeros
 from deviates._scalars import magnitude
 

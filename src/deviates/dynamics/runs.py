@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from deviates._arrays import Floats
 from deviates._compile import REMEMBERED, borrowed, kernel, prepare_args
-from deviates._linalg.covariance import Floats
 from deviates._progress import paced, progress_bar
 from deviates._scalars import whole_number
 from deviates.dynamics._bath import Bath, new_tile

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from deviates._arrays import Floats
 from deviates._compile import kernel
-from deviates._linalg.covariance import Floats
 from deviates._scalars import magnitude
 from deviates.dynamics._bath import Bath, new_tile
 from deviates.dynamics._steps import Thermostat, andersen_thermostat, langevin_thermostat

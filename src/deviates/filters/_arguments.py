@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deviates._linalg.covariance import Floats, factor, real_array, require_finite
+from deviates._arrays import Floats, real_array, require_finite
+from deviates._linalg.covariance import factor
 
 
 def finite_array(name: str, value: ArrayLike, axes: int) -> Floats:

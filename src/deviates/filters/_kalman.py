@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import boolean, intp, uint64
 
-from deviates._linalg.covariance import Floats
+from deviates._arrays import Floats
 from deviates.filters._tables import (
     WIDTH,
     add_block,

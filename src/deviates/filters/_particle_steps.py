@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from numba import njit, types
 
+from deviates._arrays import Floats
 from deviates._compile import REMEMBERED, borrowed, floats, kernel
 from deviates._fill.laws import RANDOM
 from deviates._fill.single import picker
 from deviates._lanes import Lanes, Memory, compiled, sqrt, where
-from deviates._linalg.covariance import Floats
 from deviates._math.log import log
 from deviates.filters._cloud import choose_systematically, descend, draw_normals, spread, summarise
 

@@ -12,9 +12,9 @@ import numpy as np
 from numba import njit, types
 
 from deviates import _compile
+from deviates._arrays import Floats
 from deviates._lanes import Lanes, Memory, compiled, fma
 from deviates._lanes.runtime import scratch
-from deviates._linalg.covariance import Floats
 
 WIDTH = 8
 # Rows that are summed apart, so that each sum hides the latency of the others.

@@ -8,10 +8,10 @@ import numpy as np
 from numba import intp
 from numpy.typing import ArrayLike
 
+from deviates._arrays import Floats, real_array
 from deviates._fill.arrays import fill
 from deviates._fill.kernels import new_cursor
 from deviates._fill.laws import STANDARD_NORMAL
-from deviates._linalg.covariance import Floats, real_array
 from deviates._progress import paced
 from deviates._scalars import whole_number
 from deviates._stream.families import Family

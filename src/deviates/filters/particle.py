@@ -8,8 +8,8 @@ import numpy as np
 from numba import types
 from numpy.typing import ArrayLike
 
+from deviates._arrays import Floats
 from deviates._compile import compile_function, prepare_args, real_shape, state_type
-from deviates._linalg.covariance import Floats
 from deviates._progress import paced, progress_bar
 from deviates._scalars import magnitude, whole_number
 from deviates._stream.families import Family

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from deviates._arrays import Floats
 from deviates._fill.arrays import fill
 from deviates._fill.kernels import new_cursor
 from deviates._fill.laws import RANDOM, STANDARD_NORMAL
-from deviates._linalg.covariance import Floats
 from deviates._progress import paced
 from deviates._stream.counters import Stream
 from deviates.mcmc import _geometry

@@ -10,8 +10,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from deviates._arrays import Floats
 from deviates._compile import kernel
-from deviates._linalg.covariance import Floats
 
 _DOUBLINGS = 40
 _POWER_ITERATIONS = 5

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from deviates._linalg.covariance import Floats
+from deviates._arrays import Floats
 
 Density: TypeAlias = Callable[[Floats, Floats], float]
 

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import carray, types
 
+from deviates._arrays import Floats
 from deviates._compile import REMEMBERED, borrowed, inner, kernel
 from deviates._lanes.runtime import scratch
-from deviates._linalg.covariance import Floats
 
 # How a trajectory ended: at full length, with the energy out of control, or outside the support.
 COMPLETE, UNSTABLE, OUTSIDE = range(3)

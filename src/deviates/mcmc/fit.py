@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from deviates._arrays import Floats
 from deviates._extras import require
-from deviates._linalg.covariance import Floats
 
 
 class DivergenceWarning(RuntimeWarning):

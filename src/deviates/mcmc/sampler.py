@@ -9,9 +9,10 @@ from numba import types
 from numba.extending import is_jitted
 from numpy.typing import ArrayLike
 
+from deviates._arrays import Floats, real_array, require_finite
 from deviates._compile import Args, compile_function, prepare_args
 from deviates._fill.threads import Pieces, share
-from deviates._linalg.covariance import Floats, factor, real_array, require_finite
+from deviates._linalg.covariance import factor
 from deviates._progress import progress_bar
 from deviates._scalars import magnitude, whole_number
 from deviates._stream.counters import derive

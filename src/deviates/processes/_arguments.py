@@ -10,9 +10,10 @@ import numpy as np
 from numba import types
 from numpy.typing import ArrayLike
 
+from deviates._arrays import Floats, real_array, require_finite
 from deviates._fill.kernels import entry_point
 from deviates._lanes.runtime import ArrayData
-from deviates._linalg.covariance import Floats, factor, real_array, require_finite
+from deviates._linalg.covariance import factor
 
 
 def time_grid(times: ArrayLike) -> Floats:

@@ -11,12 +11,12 @@ import numpy as np
 from numba import types
 from numpy.typing import ArrayLike
 
+from deviates._arrays import real_array
 from deviates._fill.kernels import KEY, SALT, entry_point, new_cursor, stream_of
 from deviates._fill.laws import STANDARD_NORMAL
 from deviates._lanes import Lanes, Memory, compiled, interleave, lane_numbers, minimum, where
 from deviates._lanes.memory import lookup
 from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, scratch
-from deviates._linalg.covariance import real_array
 from deviates._noise import Source, for_unbounded
 from deviates._stream.counters import derive
 from deviates._stream.families import Family

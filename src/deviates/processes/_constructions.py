@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from deviates._arrays import Floats
 from deviates._fill.kernels import FEW, entry_point
 from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, scratch
-from deviates._linalg.covariance import Floats
 from deviates._linalg.product import Product
 
 # The principal components are a dense matrix, and finding them takes 2.4 GB at this size.

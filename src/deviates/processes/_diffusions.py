@@ -9,10 +9,10 @@ import numpy as np
 from numba import types
 from numpy.typing import ArrayLike
 
+from deviates._arrays import Floats
 from deviates._fill.kernels import FEW, entry_point
 from deviates._lanes import Lanes, Memory, compiled
 from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, scratch
-from deviates._linalg.covariance import Floats
 from deviates._math.exp import exp
 from deviates._noise import Source
 from deviates._scalars import whole_number

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from deviates._arrays import Floats, real_array
 from deviates._fill.kernels import FEW, array_kernel, entry_point, new_cursor
 from deviates._fill.laws import RANDOM, STANDARD_EXPONENTIAL
 from deviates._fill.runs import filler
 from deviates._lanes.runtime import ArrayData, release_gil, retake_gil
-from deviates._linalg.covariance import Floats, real_array
 from deviates._noise import Source, for_unbounded
 from deviates.processes._arguments import number
 

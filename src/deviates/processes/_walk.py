@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from deviates._arrays import Floats
 from deviates._fill.kernels import FEW, entry_point
 from deviates._fill.threads import share
 from deviates._lanes import Lanes, Memory, compiled, sqrt, where
 from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, scratch
-from deviates._linalg.covariance import Floats
 from deviates._linalg.product import ROWS, Product
 from deviates._math.exp import exp, expm1
 from deviates._noise import Noise, Source, for_paths

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from deviates._linalg.covariance import Floats
+from deviates._arrays import Floats
 from deviates.qmc._sobol import POINTS, Sobol, counted, normal_writer
 
 MOST_REPLICATES = 1_000_000

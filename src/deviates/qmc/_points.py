@@ -8,10 +8,10 @@ from typing import Any
 from numba import types
 
 from deviates import special
+from deviates._arrays import Floats
 from deviates._fill.kernels import FEW, entry_point
 from deviates._lanes import Lanes, Memory, compiled
 from deviates._lanes.runtime import ArrayData, release_gil, retake_gil, scratch, trailing_zeros
-from deviates._linalg.covariance import Floats
 from deviates._noise import Noise
 from deviates.qmc._directions import BITS, Words
 from deviates.transforms import box_muller

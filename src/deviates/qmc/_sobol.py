@@ -10,8 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from deviates._arrays import Floats
 from deviates._fill.threads import share
-from deviates._linalg.covariance import Floats
 from deviates._noise import Noise, PointSequence
 from deviates._scalars import whole_number
 from deviates._stream.counters import derive

@@ -7,6 +7,7 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from deviates._arrays import real_array
 from deviates._fill.arrays import BUFFERED_PIECE, Parameter
 from deviates._fill.laws import Law
 
@@ -91,13 +92,10 @@ def real(name: str, value: Any) -> Parameter:
     """A float, or an array of real numbers that is converted later, piece by piece."""
     if isinstance(value, (float, int)):
         return float(value)
-    array = value if type(value) is np.ndarray else unmasked(name, value)
-    if array.dtype.kind == "O" and value is not None:
-        array = array.astype(np.float64)
-    if array.dtype.kind not in "fiub":
-        found = f"an array of {array.dtype}" if array.ndim else repr(value)
-        raise TypeError(f"{name} must be a real number or an array of them, got {found}")
-    return array if array.ndim else float(value)
+    plain = type(value) is np.ndarray and value.dtype.kind == "f"
+    if not plain:
+        value = real_array(name, unmasked(name, value) if isinstance(value, np.ndarray) else value)
+    return value if value.ndim else float(value)
 
 
 def enforce_rules(law: Law, single: bool, parameters: Sequence[Parameter]) -> None:

@@ -12,10 +12,11 @@ from numba import types
 from numpy import empty
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from deviates._arrays import Floats, real_array, require_finite
 from deviates._fill.kernels import array_kernel, entry_point
 from deviates._fill.threads import share
 from deviates._lanes.runtime import ArrayData
-from deviates._linalg.covariance import Floats, factor, real_array, require_finite
+from deviates._linalg.covariance import factor
 from deviates._linalg.product import ROWS, Product
 from deviates.random._arguments import Size, as_shape, result_dtype
 from deviates.random._base import BaseGenerator

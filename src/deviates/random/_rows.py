@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
+from deviates._arrays import Floats
 from deviates._fill.kernels import array_kernel, claim_kernel, new_cursor, stream_of
 from deviates._fill.laws import RANDOM, STANDARD_NORMAL, Law
 from deviates._lanes import maximum
-from deviates._linalg.covariance import Floats
 from deviates._stream.counters import Stream
 from deviates.random._base import BaseGenerator
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from numba import types
 
+from deviates._arrays import Floats
 from deviates._compile import inner, kernel
 from deviates._lanes import Lanes, Memory, compiled, lane_numbers, maximum, where
 from deviates._lanes.runtime import scratch
-from deviates._linalg.covariance import Floats
 
 # Partial sums, which are added in the same order on every machine.
 _STRANDS = 16

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from deviates._linalg.covariance import Floats, real_array, require_finite
+from deviates._arrays import Floats, real_array, require_finite
 from deviates.processes._arguments import correlation_factor, time_grid
 from deviates.processes._constructions import Construction, construct
 from deviates.sde._schemes import SCHEMES

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deviates._linalg.covariance import Floats
+from deviates._arrays import Floats
 from deviates._noise import Source, for_paths
 from deviates._progress import progress_bar
 from deviates._scalars import whole_number

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from deviates._arrays import Floats
 from deviates._fill.threads import Pieces, share
-from deviates._linalg.covariance import Floats
 from deviates._noise import Noise, StreamNoise
 from deviates.sde._kernels import NO_FAULT, path_kernel
 from deviates.sde._model import compile_equation, compile_payoff, shared_args

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from deviates._linalg.covariance import Floats
+from deviates._arrays import Floats
 from deviates.distributions._inversion.functions import TOLERANCE, Function
 
 # Doublings of the distance that are tried at once. Far out, many formulas overflow into nonsense.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 
-from deviates._linalg.covariance import Floats
+from deviates._arrays import Floats
 from deviates.distributions._inversion.functions import TOLERANCE, Function
 from deviates.distributions._inversion.poles import pole_at
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from deviates._linalg.covariance import Floats
+from deviates._arrays import Floats
 
 Function: TypeAlias = Callable[[Floats], Floats]
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numba import types
 
+from deviates._arrays import Floats
 from deviates._fill.kernels import entry_point
 from deviates._lanes.runtime import ArrayData
-from deviates._linalg.covariance import Floats
 from deviates.distributions._inversion.cumulative import require_rising
 from deviates.distributions._inversion.functions import OnArrays
 

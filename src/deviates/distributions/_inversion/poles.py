@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deviates._linalg.covariance import Floats
+from deviates._arrays import Floats
 from deviates.distributions._inversion.functions import Function
 
 # As a share of |end|. Nearer in, rounding spoils the density; further out, it is no pure power.

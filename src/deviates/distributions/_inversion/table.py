@@ -13,10 +13,10 @@ from numba import njit, types
 from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 
+from deviates._arrays import Floats
 from deviates._fill.kernels import FEW, entry_point
 from deviates._lanes import Lanes, Memory, compiled, maximum, minimum
 from deviates._lanes.runtime import ArrayData, release_gil, retake_gil
-from deviates._linalg.covariance import Floats
 from deviates._math.floats import polynomial
 from deviates.distributions._inversion.cumulative import require_rising
 from deviates.distributions._inversion.functions import TOLERANCE, Function
