@@ -12,7 +12,7 @@ CALLS = {
     "poisson": "processes.poisson(3, 1, rng=1)",
     "BrownianPath": "processes.BrownianPath(0, 1, rng=1)(0.3)",
     "Sobol normals": "qmc.Sobol(3, 1).standard_normal(4)",
-    "MultivariateNormal": "MultivariateNormal(0, np.eye(3)).sample(1)",
+    "MultivariateNormal": "MultivariateNormal(0, np.eye(3)).sample(1, 5)",
     "InverseTransform": "InverseTransform(pdf=lambda x: 2 * x, support=(0, 1)).sample(1, 5)",
 }
 

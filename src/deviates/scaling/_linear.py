@@ -7,7 +7,8 @@ import numpy as np
 
 from deviates.scaling._table import Array, read_table
 
-_SHORT = 32
+# Sums of squares of such values, and of their last digits, neither overflow nor underflow.
+_SAFE = 2.0**400
 
 
 def normalize(data: Any) -> Any:
@@ -28,7 +29,7 @@ def normalize(data: Any) -> Any:
     >>> normalize([10, 15, 30])
     array([0.  , 0.25, 1.  ])
     """
-    table = read_table(data)
+    table = read_table(data, across=True)
     for block in table.blocks():
         values, low, high = _near_one(block)
         values -= low
@@ -58,7 +59,7 @@ def standardize(data: Any, *, ddof: int = 0) -> Any:
     """
     if ddof not in (0, 1):
         raise ValueError(f"ddof must be 0 (population) or 1 (sample), got {ddof!r}")
-    table = read_table(data)
+    table = read_table(data, across=True)
     for block in table.blocks():
         values, low, high = _near_one(block)
         missing = np.isnan(values)
@@ -75,10 +76,14 @@ def standardize(data: Any, *, ddof: int = 0) -> Any:
 
 
 def _near_one(block: Array) -> tuple[Array, Array, Array]:
-    """Return the columns, their minima and their maxima, scaled exactly into [-1, 1]."""
-    if block.shape[1] < _SHORT:
-        block = np.asfortranarray(block)  # NumPy then loops along the many columns.
-    low, high = (f.reduce(block, axis=1, keepdims=True).astype(float) for f in (np.fmin, np.fmax))
-    _, exponent = np.frexp(np.maximum(-low, high))
-    scale = np.ldexp(1.0, -np.maximum(exponent, sys.float_info.min_exp - 1))
+    """Return the columns as float64, their minima and their maxima, all of a size safe to square.
+
+    The columns may be `block` itself.
+    """
+    low = np.fmin.reduce(block, axis=1, keepdims=True).astype(float, copy=False)
+    high = np.fmax.reduce(block, axis=1, keepdims=True).astype(float, copy=False)
+    size = np.maximum(-low, high)
+    if not np.count_nonzero((size > _SAFE) | (size < 1 / _SAFE)):
+        return block.astype(float, copy=False), low, high
+    scale = np.ldexp(1.0, -np.maximum(np.frexp(size)[1], sys.float_info.min_exp - 1))
     return block * scale, low * scale, high * scale

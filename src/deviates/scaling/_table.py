@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _CACHED_CELLS = 2**15
+_SHORT = 32
 _NUMERIC_KINDS = "biuf"
 
 
@@ -56,10 +57,14 @@ class Table:
         return values
 
 
-def read_table(data: Any) -> Table:
-    """Validate and copy `data`. The copy is float32 if all of the data is, else float64."""
-    table = _from_pandas(data) if _is_pandas(data, "DataFrame", "Series") else _from_array(data)
-    if any(np.isinf(block).any() for block in table.blocks()):
+def read_table(data: Any, *, across: bool = False) -> Table:
+    """Validate and copy `data`. The copy is float32 if all of the data is, else float64.
+
+    Each column is contiguous. With `across`, short columns lie side by side instead, so that
+    NumPy loops along the many.
+    """
+    table = (_from_pandas if _is_pandas(data, "DataFrame", "Series") else _from_array)(data, across)
+    if any(np.count_nonzero(np.isinf(block)) for block in table.blocks()):
         index, row = np.argwhere(np.isinf(table.columns))[0]
         raise ValueError(
             f"{table.name(index)} has the infinite value {table.columns[index, row]} at position "
@@ -73,11 +78,17 @@ def _is_pandas(data: Any, *classes: str) -> bool:
     return pandas is not None and isinstance(data, tuple(getattr(pandas, c) for c in classes))
 
 
-def _from_pandas(data: Any) -> Table:
+def _new_columns(shape: tuple[int, ...], single: bool, across: bool) -> Array:
+    rows, count = shape
+    short = across and rows <= min(count, _SHORT)
+    return np.empty((count, rows), np.float32 if single else np.float64, "F" if short else "C")
+
+
+def _from_pandas(data: Any, across: bool) -> Table:
     frame = data if data.ndim == 2 else data.to_frame()
     dtypes = set(frame.dtypes.tolist())
     single = all(dtype == np.float32 for dtype in dtypes)
-    table = Table(data, np.empty(frame.shape[::-1], np.float32 if single else np.float64))
+    table = Table(data, _new_columns(frame.shape, single, across))
     # pandas takes microseconds to hand over each column, so a wide frame is converted whole.
     if len(frame) < _CACHED_CELLS and all(dtype.kind in _NUMERIC_KINDS for dtype in dtypes):
         table.columns[:] = frame.to_numpy(table.columns.dtype, na_value=np.nan).T
@@ -92,7 +103,7 @@ def _from_pandas(data: Any) -> Table:
     return table
 
 
-def _from_array(data: Any) -> Table:
+def _from_array(data: Any, across: bool) -> Table:
     array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     if array.ndim not in (1, 2):
         raise ValueError(
@@ -102,8 +113,7 @@ def _from_array(data: Any) -> Table:
     if array.dtype.kind in "US":
         array = np.asarray(data, object)  # One string in a list makes strings of all the rest.
     cells = array[:, None] if array.ndim == 1 else array
-    dtype = np.float32 if array.dtype == np.float32 else np.float64
-    table = Table(array, np.empty(cells.shape[::-1], dtype))
+    table = Table(array, _new_columns(cells.shape, array.dtype == np.float32, across))
     if array.dtype.kind in _NUMERIC_KINDS:
         # NumPy would pass over a row-major table once for each column.
         step = max(_CACHED_CELLS // max(cells.shape[1], 1), 64)
