@@ -39,10 +39,12 @@ def retrying_loop(law: Law, single: bool) -> Any:
         base: Lanes,
         at: Lanes,
         tile: Memory,
+        out: Memory,
         count: Lanes,
         given: Parameters,
     ) -> Lanes:
         offset = base + at * per_block
+        out.prefetch(offset, step)  # The tile is copied out in one burst.
         shapes = load(given[: law.shapes], offset, step, count)
         values = first_attempt(law, single, stream, origin + at, GROUP, shapes)
         tile.store(at * per_block, values)
@@ -94,7 +96,7 @@ def retrying_loop(law: Law, single: bool) -> Any:
             # Masks are read in a later loop: a branch on one would stall the next group.
             blocks = 0
             while blocks < TILE and base + blocks * per_block < count:
-                mask = attempt_group(stream, origin, base, blocks, tile, count, parameters)
+                mask = attempt_group(stream, origin, base, blocks, tile, out, count, parameters)
                 masks[blocks // GROUP] = mask
                 blocks += GROUP
             waiting = _list_bits(masks, blocks, per_block, pending)

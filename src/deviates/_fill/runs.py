@@ -21,8 +21,8 @@ from deviates._stream.families import Family
 SHORT_GROUP = 8
 # Blocks in one step of a long run: enough independent registers to hide each other's latency.
 GROUP = 32
-# How many values ahead a long run asks for its parameters.
-_PREFETCH = 256
+# How many values ahead a long run asks for its memory.
+_PREFETCH = 512
 
 
 @cache
@@ -75,9 +75,9 @@ def _stepper(law: Law, single: bool, width: int, values_of: Callable[..., Lanes]
         count: Lanes,
         given: Parameters,
     ) -> None:
-        for parameter in given:
-            if isinstance(parameter, Memory) and width > SHORT_GROUP:
-                parameter.prefetch(offset + _PREFETCH, size)
+        for array in (out, *given):
+            if isinstance(array, Memory) and width > SHORT_GROUP:
+                array.prefetch(offset + _PREFETCH, size)
         shapes = load(given[: law.shapes], offset, size, count)
         values = values_of(words, stream, first, shapes)
         scales = load(given[law.shapes :], offset, size, count)

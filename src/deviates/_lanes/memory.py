@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from deviates._lanes.operators import F64, U32, Lanes, Operand, branch, call, suffix, vector_type
 from deviates._lanes.shapes import lane_numbers
 
+_LINE_BITS = 512
+
 
 class Memory:
     """A C array in a function that is being compiled. Nothing checks bounds but `limit`."""
@@ -69,8 +71,8 @@ class Memory:
         branch(_all_inside(start, values.width, limit), whole, ragged)
 
     def prefetch(self, start: Lanes, width: int) -> None:
-        """Ask for `width` float64 from `start` on to be cached. They need not exist."""
-        for line in range(0, width, 8):
+        """Ask for `width` elements from `start` on to be cached. They need not exist."""
+        for line in range(0, width, _LINE_BITS // Lanes(self.builder, self.element(None)).size):
             address = self._address((start + line).value, ir.IntType(8))
             call(self.builder, "llvm.prefetch.p0", ir.VoidType(), [address, U32(0), U32(3), U32(1)])
 
