@@ -179,6 +179,22 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     os.close(screen), os.close(terminal)
 
 
+def test_ctrl_c_gives_the_terminal_its_cursor_back(tmp_path):
+    script = """
+import pathlib, signal
+from deviates._progress import progress_bar
+from deviates.cli._destination import opened
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with opened(pathlib.Path("z.csv")), progress_bar("Sampling", 1, shown=True):
+    signal.raise_signal(signal.SIGINT)
+"""
+    screen, terminal = os.openpty()
+    line, env = [sys.executable, "-c", script], {**os.environ, "TERM": "xterm"}
+    assert subprocess.call(line, stderr=terminal, env=env, cwd=tmp_path) == 128 + signal.SIGINT
+    assert re.findall(rb"\x1b\[\?25([lh])", os.read(screen, 1 << 16)) == [b"l", b"h"]
+    os.close(screen), os.close(terminal)
+
+
 def test_bench_lists_every_method_beside_numpy(run):
     status, output, _ = run("bench")
     assert status == 0

@@ -10,6 +10,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
+# A progress bar hides the cursor, and leaves it in the middle of a line.
+_SHOW_CURSOR = b"\n\x1b[?25h"
+
 
 def is_stream(path: Path | None) -> bool:
     """Whether `path` is standard output, a pipe or a device, and so is written in place."""
@@ -66,6 +69,9 @@ def _removed_on_signal(folder: str) -> Iterator[None]:
     def leave(number: int, _: object) -> None:
         # An exception would be lost if it came while LLVM, compiling, had called back into Python.
         shutil.rmtree(folder, ignore_errors=True)
+        if os.isatty(2):
+            with suppress(OSError):
+                os.write(2, _SHOW_CURSOR)
         os._exit(128 + number)
 
     names, usual = signal.Signals.__members__, (signal.SIG_DFL, signal.default_int_handler)
