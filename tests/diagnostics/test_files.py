@@ -141,3 +141,8 @@ def test_binary_files_come_back_exactly(dtype):
 def test_bad_binary_files_are_named(reader, data, message):
     with pytest.raises(ValueError, match=message):
         read(reader, data)
+
+
+@pytest.mark.parametrize("text", [b"1\n-0\n0\n", b"1\n0\n-0", b'"1"\n"-0"\n', b"1\n-0.0\n0\n"])
+def test_minus_zero_keeps_its_sign(text):
+    assert np.signbit(np.concatenate([*read_text(io.BytesIO(text))])).sum() == 1

@@ -25,6 +25,8 @@ _WITH_COMMA = re.compile(r"[-+]?[\d.]*,\d+([eE][-+]?\d+)?")
 _MISSING = re.compile(r'(?i:na|n/a|null|none)|#N/A|#[A-Z/0]+[!?]|""')
 # What a spreadsheet may save where a column is too narrow. Above the values it is a comment.
 _TOO_NARROW = re.compile(r'"?#{3,}"?')
+# To a JSON parser this is an integer, which loses its sign.
+_MINUS_ZERO = re.compile(r"-0(?!\S)")
 # Such as "<0.05": more likely a damaged first value than a header.
 _MARKED_NUMBER = re.compile(r"[^\d=]*\d*\.\d\d+|\W+\d[\d.,]*\W*")
 
@@ -199,7 +201,9 @@ def _bare_numbers(text: str) -> NDArray[np.float64]:
     if not any(mark in text for mark in ",tf"):  # It would accept two columns, true and false.
         with suppress(ValueError, struct.error):
             numbers = orjson.loads("[" + text.rstrip().replace("\n", ",") + "]")
-            return np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))
+            values = np.frombuffer(struct.pack(f"{len(numbers)}d", *numbers))
+            if values.all() or not _MINUS_ZERO.search(text):
+                return values
     return np.fromiter(map(float, filter(None, text.split("\n"))), np.float64)
 
 
