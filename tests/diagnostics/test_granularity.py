@@ -113,6 +113,32 @@ def test_tens_halves_and_quarters_are_steps_too(loc, scale, step):
     assert not check(values, loc=loc, scale=1.04 * scale, rounded=True).passed
 
 
+@pytest.mark.parametrize(("loc", "scale", "step"), [(7, 0.8, 0.25), (86, 4, 0.5)])
+def test_steps_are_found_though_the_largest_value_has_fewer_decimals(loc, scale, step):
+    values = np.round((loc + scale * normals(5000)) / step) * step
+    top = 10 ** np.ceil(np.log10(loc))
+    values[values >= top] = top
+    values[0] = top + 2 * step
+    report = check(values, loc=loc, scale=scale, rounded=True)
+    assert (report.precision, report.failures) == (f"rounded to steps of {step:g}", [])
+
+
+def test_one_small_value_that_ends_in_5_does_not_make_halves():
+    values = printed(normals(5000), "%.2g")
+    values[0] = 2.5e-9
+    report = check(values, rounded=True)
+    assert (report.precision, report.failures) == ("rounded to 2 significant digits", [])
+
+
+@pytest.mark.parametrize(("dtype", "decimals"), [("float32", 1), ("float32", 3), ("float16", 1)])
+def test_narrow_floats_may_be_rounded_in_decimal(dtype, decimals):
+    values = normals(100_000).round(decimals).astype(dtype)
+    report = check(values, rounded=True)
+    assert (report.precision, report.failures) == (f"rounded to steps of {10**-decimals}", [])
+    assert "variance" in check(values, scale=1.03, rounded=True).failures
+    assert check(normals(100_000, dtype), rounded=True).failures == []
+
+
 def test_what_is_read_from_text_counts_as_rounded():
     text = "\n".join(f"{z:.2f}" for z in normals(20_000)).encode()
     assert check(read_text(io.BytesIO(text))).passed

@@ -92,7 +92,10 @@ def of_array(dtype: np.dtype[Any]) -> Precision:
 
 def of_text(values: NDArray[Any], loc: float, scale: float) -> Precision:
     """What the first finite values of a text show: their digits, and the dtype that was printed."""
-    values = values[np.isfinite(values)][:WITNESSES].astype(np.float64)
+    values = values[np.isfinite(values)][:WITNESSES]
+    if values.dtype.kind == "f" and values.itemsize < 8:
+        values = values.astype(str)  # Widened as it is, a float32 0.1 would have 17 digits.
+    values = values.astype(np.float64)
     if not values.size:
         return FINEST
     digits, decimals = _most_digits(values)
@@ -102,10 +105,9 @@ def of_text(values: NDArray[Any], loc: float, scale: float) -> Precision:
     is_fixed = largest.adjusted() + 1 + decimals <= digits
     text = FINEST
     if digits < ALL_DIGITS:
-        text = replace(text, decimals=decimals, digits=ALL_DIGITS if is_fixed else digits)
-    if is_fixed and digits <= _EXACT_DIGITS and abs(decimals) <= sys.float_info.max_10_exp:
-        common = int(np.gcd.reduce(np.round(values * 10.0**decimals).astype(np.int64)))
-        text = replace(text, multiple=math.gcd(common, 25) if common else 1)
+        multiple = _multiple(values, digits, decimals)
+        kept = ALL_DIGITS if is_fixed or multiple > 1 else digits
+        text = replace(text, decimals=decimals, digits=kept, multiple=multiple)
 
     def is_printed(dtype: type[np.floating[Any]]) -> bool:
         """Whether the text is that of such floats, to a set length or as short as can be."""
@@ -129,6 +131,19 @@ def of_text(values: NDArray[Any], loc: float, scale: float) -> Precision:
         if is_printed(dtype) and not narrow.is_too_coarse(loc, scale):
             return narrow
     return text
+
+
+def _multiple(values: NDArray[np.float64], digits: int, decimals: int) -> int:
+    """5 or 25 if the last places hold only halves or quarters, else 1."""
+    if digits > _EXACT_DIGITS or abs(decimals) > sys.float_info.max_10_exp:
+        return 1
+    with np.errstate(over="ignore"):
+        units = np.round(np.abs(values) * 10.0**decimals)
+    # Larger values have no digit to spare for the last place, and a few may end in 5 by chance.
+    units = units[units < 10**digits]
+    if 2 * units.size < values.size or not units.any():
+        return 1
+    return math.gcd(int(np.gcd.reduce(units.astype(np.int64))), 25)
 
 
 def _most_digits(values: NDArray[np.float64]) -> tuple[int, int]:
