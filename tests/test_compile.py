@@ -100,10 +100,11 @@ def overloaded(helper, **options):
         vectorize(["float64(float64)"]),
         register_jitable,
         register_jitable(inline="always"),
+        register_jitable(cache=True),
         overloaded,
         lambda helper: overloaded(helper, inline="always", jit_options={"fastmath": True}),
     ],
-    ids=["vectorize", "signature", "jitable", "inlined", "overload", "options"],
+    ids=["vectorize", "signature", "jitable", "inlined", "cached", "overload", "options"],
 )
 def test_a_changed_global_is_seen_behind_a_decorator(decorate, monkeypatch):
     helper = decorate(lambda x: RATE * RATE * x)
@@ -117,6 +118,15 @@ def test_a_changed_global_is_seen_behind_a_decorator(decorate, monkeypatch):
         patch.setitem(globals(), "RATE", 3.0)
         assert (value(function, 1.0), value(helper, 1.0)) == (10.0, 9.0)
     assert compile_function(function, "f", float64).function is first
+
+
+def test_an_overload_that_calls_itself_is_refused_by_name():
+    @register_jitable
+    def countdown(n):
+        return countdown(n - 1) if n else 0
+
+    with pytest.raises(TypeError, match=r"Numba cannot compile f \(<lambda>"):
+        value(lambda n: countdown(n), 3)
 
 
 def test_a_renewed_ufunc_keeps_its_signatures_and_takes_arrays():

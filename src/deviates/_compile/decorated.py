@@ -60,9 +60,9 @@ def renew(helper: Any, made: dict[Any, Any], copy: Callable[[Any], Any]) -> None
 
     made[helper] = stand_in
     for template in numba_type(helper).templates:
-        overload(
+        overload(  # Numba's cache on disk would hand back the old values.
             stand_in,
-            {**template._jit_options, "forceinline": True},
+            {**template._jit_options, "forceinline": True, "cache": False},
             strict=False,
             prefer_literal=template.prefer_literal,
             **template.metadata,

@@ -102,7 +102,7 @@ def _typed(dispatcher: Any, name: str, kinds: tuple[Any, ...]) -> Compiled:
         ) from None
     try:
         call = typeof(dispatcher).get_call_type(cpu_target.typing_context, kinds, {})
-    except (NumbaError, UnsupportedBytecodeError, NotImplementedError) as error:
+    except (NumbaError, UnsupportedBytecodeError, NotImplementedError, RecursionError) as error:
         raise TypeError(f"Numba cannot compile {label}: {_cause(str(error))}") from None
     return Compiled(dispatcher, call.return_type, real_shape(call.return_type))
 
