@@ -121,6 +121,20 @@ def test_an_exact_observation_adds_nothing_when_repeated_and_cannot_be_contradic
         model.filter([1.1, 1.1, 1.2])
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_state_that_was_seen_exactly_says_nothing_more_of_the_others(seed):
+    rng, n = np.random.default_rng(seed), 6
+    root, noise = rng.normal(size=(n, n + 3)), np.array([1.0, 0, 1, 0, 0, 1])
+    model = {"F": np.eye(n), "H": np.eye(n), "Q": np.zeros((n, n)), "R": np.diag(noise)}
+    model |= {"x0": np.zeros(n), "P0": root @ root.T}
+    y = rng.normal(size=n) + noise * rng.normal(size=(4, n))
+    unrepeated = y.copy()
+    unrepeated[1:, noise == 0] = np.nan
+    expected = by_conditioning(model, unrepeated)
+    for found, wanted in zip(LinearGaussian(**model).smooth(y), expected, strict=True):
+        assert_allclose(found, wanted, rtol=1e-8, atol=1e-8)
+
+
 @pytest.mark.parametrize("seed", [1166, 2036, 2362])
 def test_rounding_gives_no_variance_to_observations_that_others_determine(seed):
     rng = np.random.default_rng(seed)

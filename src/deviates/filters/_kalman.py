@@ -98,7 +98,22 @@ def _triangulate(tables: Any, root: Any, y: Any, t: int, columns: int) -> Any:
             floors[k] = math.inf
         elif not tables.noiseless:
             floors[k] = _TINY
-    return triangulate(tables.triangle, tables.noises[stage], work, floors, n, columns)
+    rows = triangulate(tables.triangle, tables.noises[stage], work, floors, n, columns)
+    if tables.noiseless:
+        _clear_known(tables.triangle, floors, m)
+    return rows
+
+
+@inner
+def _clear_known(triangle: Any, floors: Any, m: int) -> None:
+    """Clear the states that are now known, since the next step would take their dust for scale."""
+    for j in range(m, len(floors)):
+        variance = 0.0
+        for i in range(m, j + 1):
+            variance += triangle[i, j] ** 2
+        if variance <= floors[j]:
+            for i in range(m, j + 1):
+                triangle[i, j] = 0.0
 
 
 @inner
