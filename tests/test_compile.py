@@ -6,6 +6,8 @@ import types
 import numpy as np
 import pytest
 from numba import float64, njit, typeof, vectorize
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.extending import overload, register_jitable
 
 from deviates._compile import compile_function, prepare_args
@@ -127,6 +129,19 @@ def test_an_overload_that_calls_itself_is_refused_by_name():
 
     with pytest.raises(TypeError, match=r"Numba cannot compile f \(<lambda>"):
         value(lambda n: countdown(n), 3)
+
+
+def test_registries_are_read_under_the_lock_that_keeps_other_threads_out(monkeypatch):
+    locked = []
+    for context in (cpu_target.typing_context, cpu_target.target_context):
+
+        def refresh(original=context.refresh):
+            locked.append(global_compiler_lock.is_locked())
+            original()
+
+        monkeypatch.setattr(context, "refresh", refresh)
+    assert value(lambda x: x + 1, 1.0) == value(np.sqrt, 4.0) == 2.0
+    assert set(locked) == {True}
 
 
 def test_a_renewed_ufunc_keeps_its_signatures_and_takes_arrays():

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from numba import vectorize
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import overload
 from numba.np.ufunc.dufunc import DUFunc
@@ -26,11 +27,12 @@ def in_library(value: object) -> bool:
 @lru_cache(1024)
 def numba_type(function: Any) -> Any:
     """The type that an `@overload`, or Numba itself, gives a function in compiled code, or None."""
-    cpu_target.typing_context.refresh()
-    try:
-        return cpu_target.typing_context.resolve_value_type(function)
-    except ValueError:
-        return None
+    with global_compiler_lock:  # Two threads cannot read Numba's registries at once.
+        cpu_target.typing_context.refresh()
+        try:
+            return cpu_target.typing_context.resolve_value_type(function)
+        except ValueError:
+            return None
 
 
 @lru_cache(1024)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import typeof, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.core.registry import cpu_target
 
@@ -79,7 +80,8 @@ def state_type(shape: tuple[int, ...]) -> Any:
 
 
 def _forwarder(function: Any, name: str) -> Callable[..., Any]:
-    cpu_target.target_context.refresh()
+    with global_compiler_lock:
+        cpu_target.target_context.refresh()
     if callable(function) and type(function).__hash__ is not None and numba_type(function):
         return lambda *arguments: function(*arguments)
     raise TypeError(
