@@ -14,6 +14,7 @@ In `@njit` code each takes one number.
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from deviates._fill import elementwise
@@ -45,7 +46,8 @@ if not TYPE_CHECKING:
         function = elementwise.ufunc(lambda x: (formula(x.to(F64)),), 1, 1, name, doc)
         function.__module__, function.__qualname__ = __name__, name  # For pickle.
         elementwise.teach_numba(function, lambda x: formula(x.to(F64)).to(x.element))
-        cpu_target.typing_context.refresh()  # It may be Numba, amid a function, that is asking.
+        with global_compiler_lock:
+            cpu_target.typing_context.refresh()  # It may be Numba, amid a function, that is asking.
         return globals().setdefault(name, function)
 
     def __dir__():
