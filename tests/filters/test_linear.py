@@ -311,3 +311,18 @@ def test_overflow_names_the_step():
         model.filter(np.full(50, np.nan))
     with pytest.raises(OverflowError, match="step 31"):
         model.simulate(50, rng=1)
+
+
+@pytest.mark.parametrize("method", ["filter", "smooth"])
+def test_a_model_that_doubles_its_rounding_at_each_step_is_refused(method):
+    def moving_average(weight, noise):
+        """y[t] = e[t] + weight e[t-1] from a known start, so that e is found by recursion."""
+        shock = np.diag([1.0, 0])
+        return LinearGaussian(np.eye(2, k=-1), [[1, weight]], shock, noise, [0, 0], shock)
+
+    states, y = moving_average(0.6, 0).simulate(80, 1)
+    assert_allclose(getattr(moving_average(0.6, 0), method)(y).mean, states, atol=1e-12)
+    states, y = moving_average(2.1, 0).simulate(80, 1)
+    with pytest.raises(ValueError, match="depend on the last bit of y"):
+        getattr(moving_average(2.1, 0), method)(y)
+    assert abs(getattr(moving_average(2.1, 1e-12), method)(y).mean - states).max() < 5

@@ -1,6 +1,7 @@
 """The linear Gaussian state-space model."""
 
 import math
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -22,6 +23,9 @@ from deviates.random import default_rng
 
 # Noises of a simulation that are drawn together.
 _NOISES = 1 << 14
+
+# The most that the last bits of the data may move the log-likelihood, for the root of a step.
+_STEADY = 1e-4
 
 
 class Estimates(NamedTuple):
@@ -150,19 +154,18 @@ class LinearGaussian:
         means, covs = np.empty((steps, n)), np.empty((steps, n, n))
         results = means, covs, np.zeros((steps * smoothing, m))
 
-        state, loglik = _kalman.new_state(tables, self._x0, self._prior), 0.0
-        for span in paced(steps):
-            loglik, step, k = _kalman.forward(
-                tables, state, series, span.start, span.stop, results, loglik
-            )
-            if step >= 0:
-                _require_no_overflow(means[:step], covs[:step])
-                raise ValueError(
-                    f"y[{step}, {k}] is {series[step, k]}, which the model rules out: it allows "
-                    f"only {state[-1][k]}; give R or Q some variance"
-                )
+        nudged = math.nan
+        if tables.noiseless and self._may_amplify():
+            with suppress(ValueError, OverflowError):  # The data as given decide that.
+                nudged = self._forward(tables, _last_bits_flipped(series), results)
+        loglik = self._forward(tables, series, results)
         if steps and not (math.isfinite(loglik) and np.isfinite([means[-1], *covs[-1]]).all()):
             _require_no_overflow(means, covs)
+        if abs(loglik - nudged) > _STEADY * math.sqrt(steps):
+            raise ValueError(
+                "the estimates depend on the last bit of y: this model knows some states exactly, "
+                "and rounding in them grows at each step; give R some variance"
+            )
         if smoothing:
             state = _kalman.new_hindsight(tables, m)
             for span in paced(steps):
@@ -170,6 +173,30 @@ class LinearGaussian:
                     tables, state, series, steps - span.stop, steps - span.start, results
                 )
         return Estimates(means, covs, loglik)
+
+    def _forward(self, tables: _kalman.Tables, y: Floats, results: tuple[Floats, ...]) -> float:
+        """Fill `results` with the filter's estimates, and return the log-likelihood."""
+        state, loglik = _kalman.new_state(tables, self._x0, self._prior), 0.0
+        for span in paced(len(y)):
+            loglik, step, k = _kalman.forward(
+                tables, state, y, span.start, span.stop, results, loglik
+            )
+            if step >= 0:
+                _require_no_overflow(results[0][:step], results[1][:step])
+                raise ValueError(
+                    f"y[{step}, {k}] is {y[step, k]}, which the model rules out: it allows "
+                    f"only {state[-1][k]}; give R or Q some variance"
+                )
+        return float(loglik)
+
+    def _may_amplify(self) -> bool:
+        """Whether exact observations could fix states by a recursion that nothing corrects."""
+        noises = sum(np.count_nonzero(root.diagonal()) for root in (self._process, self._sensor))
+        return bool(noises < len(self._H) or not self._prior.diagonal().all())
+
+
+def _last_bits_flipped(y: Floats) -> Floats:
+    return np.where(y == 0, y, (y.view(np.int64) ^ 1).view(np.float64))
 
 
 def _require_no_overflow(*series: Floats) -> None:
