@@ -1,5 +1,6 @@
-"""Checking arguments that are arrays of real numbers."""
+"""Arrays of real numbers: checking those that users give, and allocating our own."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -31,3 +32,15 @@ def require_finite(name: str, array: NDArray[Any]) -> None:
         index = np.unravel_index(finite.argmin(), array.shape)
         place = f" at [{', '.join(map(str, index))}]" if index else ""
         raise ValueError(f"{name} must be finite, got {array[index]}{place}")
+
+
+def aligned_zeros(shape: tuple[int, ...], above: int = 2048) -> Floats:
+    """Zeros that start a cache line, since a vector that straddles two takes two loads.
+
+    Up to `above` of them lie anywhere: in brief use, finding the address costs more than it saves.
+    """
+    if (count := math.prod(shape)) <= above:
+        return np.zeros(shape)
+    space = np.zeros(count + 7)
+    skip = -space.ctypes.data // 8 % 8
+    return space[skip : skip + count].reshape(shape)

@@ -110,13 +110,7 @@ def _long_runs(law: Law, single: bool) -> Callable[..., None]:
 
     @compiled(lambda parameters, _: parameters)
     def moved(given: Parameters, offset: Lanes) -> Parameters:
-        builder = offset.builder
-        return tuple(
-            Memory(builder, builder.gep(p.pointer, [offset.value]), p.element)
-            if isinstance(p, Memory)
-            else p
-            for p in given
-        )
+        return tuple(p.moved(offset) if isinstance(p, Memory) else p for p in given)
 
     def fill(stream: Any, box: Any, begin: int, out: Any, parameters: Any) -> None:
         row, column = divmod(begin, box[1])

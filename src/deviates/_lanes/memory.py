@@ -32,6 +32,11 @@ class Memory:
             gathered = builder.insert_element(gathered, element.value, lane)
         return Lanes(builder, gathered)
 
+    def moved(self, start: Operand) -> "Memory":
+        """The same array from element `start` on."""
+        index = start.value if isinstance(start, Lanes) else U32(start)
+        return Memory(self.builder, self.builder.gep(self.pointer, [index]), self.element)
+
     def load(self, start: Lanes, width: int, limit: Lanes | None = None) -> Lanes:
         """`width` elements from `start` on. Lanes outside [0, limit) touch nothing and give 0."""
         builder = self.builder

@@ -111,6 +111,16 @@ def scratch(element: Any, length: int) -> Any:
 
 
 @intrinsic
+def address(_: Any, array: Any) -> Any:
+    """A pointer to an array's first element. Unlike a view, it counts no references."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return types.CPointer(array.dtype)(array), emit
+
+
+@intrinsic
 def fetch_add(_: Any, words: Any, index: Any, amount: Any) -> Any:
     """Add to `words[index]` atomically, and return what it held."""
 

@@ -12,6 +12,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
+from deviates._arrays import aligned_zeros
 from deviates._fill.kernels import entry_point
 from deviates._lanes import Lanes, Memory, compiled, fma, minimum
 from deviates._lanes.runtime import ArrayData, register_lanes, release_gil, retake_gil, scratch
@@ -42,7 +43,7 @@ class Product:
         width = min(WIDEST, max(2, 1 << (d - 1).bit_length()))
         count, ends = matrices.size // (d * d), range(d, 0, -width)
         size = width * (sum(ends) if lower else d * len(ends))
-        panels, shifts, offsets = aligned_zeros(count * size), np.zeros(d + width), _FIRST_MATRIX
+        panels, shifts, offsets = aligned_zeros((count * size,)), np.zeros(d + width), _FIRST_MATRIX
         _packer()(np.ascontiguousarray(matrices, np.float64), count, d, width, lower, panels)
         if shift is not None:
             shifts[:d] = shift
@@ -68,15 +69,6 @@ class Product:
         self.kernel(z, x, z.size, first, self.layout)
 
 
-def aligned_zeros(count: int) -> NDArray[np.float64]:
-    """Zeros that start a cache line, since a vector that straddles two takes two loads."""
-    if count <= 2048:  # Finding the address would cost more than it saves.
-        return np.zeros(count)
-    space = np.zeros(count + 7)
-    skip = -space.__array_interface__["data"][0] // 8 % 8
-    return space[skip : skip + count]
-
-
 @cache
 def _packer() -> Callable[..., None]:
     """A panel is `width` rows of a matrix, transposed.
@@ -100,10 +92,6 @@ def _packer() -> Callable[..., None]:
         pack, floats, count, count, count, types.boolean, floats
     )
     return kernel
-
-
-def _from(memory: Memory, start: Lanes) -> Memory:
-    return Memory(memory.builder, memory.builder.gep(memory.pointer, [start.value]), memory.element)
 
 
 @cache
@@ -135,7 +123,7 @@ def _kernel(width: int) -> Callable[..., None]:
         shift = shifts.load(start, width)
         for i, row in enumerate(rows):
             values = sums.load(row.constant(i * width), width) + shift
-            _from(x, row).store(start, values, end)
+            x.moved(row).store(start, values, end)
 
     def multiply(z: Any, x: Any, size: int, first: int, layout: Any) -> None:
         panels, offsets, shifts, period, d, lower = layout

@@ -82,9 +82,9 @@ class Input:
     decimal_comma: bool
 
     @contextmanager
-    def opened(self) -> Iterator[tuple[Iterator[NDArray[Any]], bool]]:
-        """The values, and whether they come from text."""
-        from deviates.diagnostics.sources import DEFAULT_N, blocks
+    def opened(self) -> Iterator[Iterator[NDArray[Any]]]:
+        """The values, marked if they come from text."""
+        from deviates.diagnostics.sources import DEFAULT_N, FromText, blocks
 
         count, layout = None if self.n is None else parse_count(self.n), None
         if self.method and self.name not in ENGINES:
@@ -109,7 +109,7 @@ class Input:
                     yield block
                     advance(block.size)
 
-            yield values(), layout is Layout.CSV
+            yield FromText(values()) if layout is Layout.CSV else values()
 
     def _sampler(self) -> Any:
         if self.name in ENGINES:

@@ -31,8 +31,8 @@ def command(
     if plot:
         _picture.prepare(plot)
     named = _sources.Input(source, n, seed, mean, std, dtype, method, layout, decimal_comma)
-    with named.opened() as (values, is_text):
-        report = check(values, loc=mean, scale=std, alpha=alpha, rounded=is_text)
+    with named.opened() as values:
+        report = check(values, loc=mean, scale=std, alpha=alpha)
     print(report.to_json() if json else report)
     if plot and report.histogram.n:
         from deviates.plots import summary

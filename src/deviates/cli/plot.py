@@ -62,7 +62,7 @@ def command(
             source, method = method, None
         source = source or METHODS[0]
         named = _sources.Input(source, n, seed, mean, std, dtype, method, layout, decimal_comma)
-        with named.opened() as (values, _):
+        with named.opened() as values:
             figure = getattr(plots, name)(values, loc=mean, scale=std)
     else:
         refuse(name, mean=mean or None, std=None if std == 1 else std, dtype=dtype)

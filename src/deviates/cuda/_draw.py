@@ -11,9 +11,9 @@ from deviates._fill.laws import Law
 from deviates.cuda import _device
 from deviates.cuda._body import Variant
 from deviates.cuda._layout import layout_of, merge_axes
-from deviates.random import default_rng
-from deviates.random._arguments import Size, refuse_lone_seed
+from deviates.random._arguments import Size
 from deviates.random._draw import plan
+from deviates.random._handoff import law_and_cursor
 
 
 def draw(
@@ -25,9 +25,7 @@ def draw(
     out: Any,
 ) -> Any:
     """The generator's next values. It moves only when all is ready to launch."""
-    refuse_lone_seed(rng, size, out, given)
-    rng = default_rng(rng)
-    law, cursor = laws[rng.method] if isinstance(laws, dict) else laws, rng._cursor
+    law, cursor = law_and_cursor(laws, rng, given, size, out)
     for name, value in zip(law.names, given, strict=True):
         if hasattr(value, "__cuda_array_interface__"):
             raise TypeError(

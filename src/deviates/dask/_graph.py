@@ -18,9 +18,9 @@ from deviates._fill.boxes import fill_box
 from deviates._fill.kernels import claim_kernel, stream_of
 from deviates._fill.laws import Law
 from deviates._stream.counters import POSITIONS, Stream
-from deviates.random import default_rng
-from deviates.random._arguments import Shape, Size, refuse_lone_seed, result_shape, unmasked
+from deviates.random._arguments import Shape, Size, result_shape, unmasked
 from deviates.random._draw import parts, plan
+from deviates.random._handoff import law_and_cursor
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,7 @@ def lazy_draw(
     """
     if config.get("array.query-planning", None):
         raise ValueError("Dask's array.query-planning is not supported; turn it off")
-    refuse_lone_seed(rng, size, None, given)
-    rng = default_rng(rng)
-    law = laws[rng.method] if isinstance(laws, dict) else laws
+    law, cursor = law_and_cursor(laws, rng, given, size)
     given = tuple(map(_operand, law.names, given))
     shapes = [np.shape(p) for p in given]
     if any(math.isnan(sum(shape)) for shape in shapes):
@@ -80,7 +78,6 @@ def lazy_draw(
     for p in given:
         arguments += (p.name, axes[len(axes) - p.ndim :]) if isinstance(p, da.Array) else (p, None)
 
-    cursor = rng._cursor
     start = claim_kernel()(cursor, math.prod(whole))
     task = _Chunk(law, stream_of(cursor), start, whole, kind)
     label = f"{law.family.name.lower()}-{tokenize(task, boxes.chunks, given)}"

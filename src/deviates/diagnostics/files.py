@@ -37,8 +37,8 @@ def read_raw(stream: BinaryIO, dtype: DTypeLike = np.float64) -> Iterator[NDArra
     >>> [*read_raw(io.BytesIO(np.float32([1.5, -2]).tobytes()), "float32")]
     [array([ 1.5, -2. ], dtype=float32)]
     """
-    dtype, size = np.dtype(dtype), 0
-    while data := _binary(stream).read(BLOCK * dtype.itemsize):
+    stream, dtype, size = _binary(stream), np.dtype(dtype), 0
+    while data := stream.read(BLOCK * dtype.itemsize):
         size += len(data)
         if size % dtype.itemsize:
             raise ValueError(f"truncated: {size} bytes are not a whole number of {dtype} values")

@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from deviates._arrays import Floats
+from deviates._arrays import Floats, aligned_zeros
 from deviates._compile import REMEMBERED, Args, compile_function
-from deviates.dynamics._system import zeros
 
 _SYSTEM = types.float64[:, ::1]
 
 
 def first_forces(force: Callable[..., Any], x: Floats, args: Args) -> tuple[Any, Floats]:
     """The compiled `force` and its value at `x`, unless it forgets to fill its output."""
-    f = zeros(x.shape)
+    f = aligned_zeros(x.shape)
     compiled = compile_function(force, "force", _SYSTEM, _SYSTEM, *args.kinds).function
     result = compiled(x, f, *args.values)
     returned = result is not None and result is not f and np.shape(result) == f.shape

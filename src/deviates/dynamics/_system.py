@@ -8,9 +8,8 @@ import numpy as np
 from numba import uint64
 from numpy.typing import ArrayLike
 
-from deviates._arrays import Floats, real_array, require_finite
+from deviates._arrays import Floats, aligned_zeros, real_array, require_finite
 from deviates._compile import REMEMBERED, kernel
-from deviates._linalg.product import aligned_zeros
 from deviates._scalars import magnitude
 
 
@@ -27,13 +26,9 @@ def state(name: str, value: ArrayLike) -> Floats:
     given = real_array(name, value)
     require_system(f"the shape of {name}", given.shape)
     require_finite(name, given)
-    copy = zeros(given.shape)
+    copy = aligned_zeros(given.shape)
     copy[...] = given
     return copy
-
-
-def zeros(shape: tuple[int, ...]) -> Floats:
-    return aligned_zeros(shape[0] * shape[1]).reshape(shape)
 
 
 def inverse_roots(mass: Any, shape: tuple[int, ...]) -> float | Floats:

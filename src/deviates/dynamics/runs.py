@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deviates._arrays import Floats
+from deviates._arrays import Floats, aligned_zeros
 from deviates._compile import REMEMBERED, borrowed, kernel, prepare_args
 from deviates._progress import paced, progress_bar
 from deviates._scalars import whole_number
 from deviates.dynamics._bath import Bath, new_tile
 from deviates.dynamics._force import first_forces
 from deviates.dynamics._steps import Thermostat, andersen_thermostat, langevin_thermostat, root_at
-from deviates.dynamics._system import inverse_roots, state, zeros
+from deviates.dynamics._system import inverse_roots, state
 from deviates.dynamics.velocities import thermal
 from deviates.random import default_rng
 
@@ -150,7 +150,7 @@ def _run(
     steps, extra = whole_number("steps", steps), prepare_args(args)
     roots = inverse_roots(mass, x.shape)
     every = 0 if save_every is None else whole_number("save_every", save_every, 1)
-    v = zeros(x.shape) if v0 is None else state("v0", v0)
+    v = aligned_zeros(x.shape) if v0 is None else state("v0", v0)
     if v.shape != x.shape:
         raise ValueError(f"v0 must have the shape of x0, {x.shape}, got {v.shape}")
     force, f = first_forces(force, x, extra)

@@ -13,10 +13,8 @@ from deviates._scalars import magnitude
 from deviates.dynamics._bath import Bath, new_tile
 from deviates.dynamics._steps import Thermostat, andersen_thermostat, langevin_thermostat
 from deviates.dynamics._system import inverse_roots, require_system
-from deviates.random import default_rng
+from deviates.random import STATEFUL, default_rng
 from deviates.random._arguments import NATIVE, as_shape
-
-_STATEFUL = np.random.Generator, np.random.BitGenerator, np.random.RandomState
 
 
 def maxwell_boltzmann(
@@ -102,7 +100,7 @@ def _require_velocities(v: object) -> None:
 
 
 def _update(thermostat: Thermostat, v: NDArray[Any], mass: ArrayLike, rng: Any) -> None:
-    if not isinstance(rng, _STATEFUL):
+    if not isinstance(rng, STATEFUL):
         raise TypeError(
             f"rng must be a generator, got {rng!r}: a seed would give every step the same noise; "
             "make one with deviates.default_rng before your loop"

@@ -5,14 +5,12 @@ matrices of the size of a state, a call into BLAS or one of Numba's own vector l
 more than the arithmetic. A place in a table is an offset, which counts elements from its start.
 """
 
-import math
 from typing import Any
 
-import numpy as np
 from numba import njit, types
 
 from deviates import _compile
-from deviates._arrays import Floats
+from deviates._arrays import Floats, aligned_zeros
 from deviates._lanes import Lanes, Memory, compiled, fma
 from deviates._lanes.runtime import scratch
 
@@ -28,10 +26,8 @@ new_tile = scratch(types.float64, WIDTH * WIDTH)
 
 
 def aligned(*shape: int) -> Floats:
-    """Zeros that start a cache line."""
-    memory = np.zeros(math.prod(shape) + WIDTH)
-    first = -memory.ctypes.data % (8 * WIDTH) // 8
-    return memory[first : first - WIDTH].reshape(shape)
+    """Zeros that start a cache line however few they are, since every step reads them."""
+    return aligned_zeros(shape, above=0)
 
 
 def new_table(*shape: int) -> Floats:

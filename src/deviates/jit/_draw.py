@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from numba import njit, types
-from numba.extending import intrinsic
 
 from deviates._fill import laws
 from deviates._fill.elementwise import INLINED
 from deviates._fill.kernels import LAST, POSITION, checker, claim
 from deviates._lanes import F32, Lanes, Memory, compiled, where
+from deviates._lanes.runtime import address
 from deviates._stream.families import Family
 from deviates.jit._type import likely, python_caller, refill
 from deviates.jit._windows import (
@@ -51,13 +51,13 @@ def drawer(name: str, single: bool, *, sized: bool, into: bool) -> Any:
 
     def new(cursor: Any, window: Any, owner: Any, parameters: Any, size: Any, out: Any) -> Any:
         result = np.empty(size, kind)
-        fill(cursor, window, owner, parameters, _data(result), result.size)
+        fill(cursor, window, owner, parameters, address(result), result.size)
         return result
 
     def given(cursor: Any, window: Any, owner: Any, parameters: Any, size: Any, out: Any) -> Any:
         match(size, out)
         ordered = out.ravel()
-        fill(cursor, window, owner, parameters, _data(ordered), out.size)
+        fill(cursor, window, owner, parameters, address(ordered), out.size)
         if ordered.ctypes.data != out.ctypes.data:
             flat = out.flat
             for i in range(out.size):
@@ -65,16 +65,6 @@ def drawer(name: str, single: bool, *, sized: bool, into: bool) -> Any:
         return out
 
     return njit(given if into else new if sized else scalar, **INLINED)
-
-
-@intrinsic
-def _data(_: Any, array: Any) -> Any:
-    """The address of an array's first element. A flat view would cost two atomic operations."""
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return context.make_array(array)(context, builder, values[0]).data
-
-    return types.CPointer(array.dtype)(array), emit
 
 
 @njit(inline="always")

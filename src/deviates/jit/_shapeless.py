@@ -12,7 +12,7 @@ from numba import njit, types
 from deviates._fill.laws import Law
 from deviates._fill.runs import filler
 from deviates._fill.single import picker
-from deviates._lanes import U32, Lanes, Memory, compiled
+from deviates._lanes import Lanes, Memory, compiled
 from deviates._samplers import REJECTED, box_muller, gamma, student_t
 
 PAIRS = 128
@@ -27,7 +27,7 @@ _SHAPELESS: dict[Any, Any] = {
 
 @compiled(types.CPointer(types.float64))
 def _second_half(pairs: Memory) -> Lanes:
-    return Lanes(pairs.builder, pairs.builder.gep(pairs.pointer, [U32(ROOM // 2)]))
+    return Lanes(pairs.builder, pairs.moved(ROOM // 2).pointer)
 
 
 def lone_picker(law: Law, single: bool) -> Any:

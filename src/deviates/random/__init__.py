@@ -7,7 +7,7 @@ from deviates.random.generator import Generator
 
 __all__ = ["Generator", "PhiloxPCG64", "default_rng"]
 
-_SOURCES = (np.random.Generator, np.random.BitGenerator, np.random.RandomState)
+STATEFUL = (np.random.Generator, np.random.BitGenerator, np.random.RandomState)
 
 
 def default_rng(
@@ -36,7 +36,7 @@ def default_rng(
     """
     if type(seed) is Generator and method is None and threads is None:
         return seed
-    if isinstance(seed, _SOURCES):
+    if isinstance(seed, STATEFUL):
         bits = seed.bit_generator if isinstance(seed, Generator) else seed
         if isinstance(bits, PhiloxPCG64):
             if method not in (None, bits.method):

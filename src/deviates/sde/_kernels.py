@@ -7,9 +7,9 @@ from typing import Any
 from numba import intp, types
 
 from deviates._compile import REMEMBERED, borrowed, floats, inner, kernel
-from deviates._lanes.runtime import scratch
+from deviates._lanes.runtime import address, scratch
 from deviates.sde._schemes import SCHEMES
-from deviates.sde._tiles import LANES, SIDE, address, correlate, draw, transpose
+from deviates.sde._tiles import LANES, SIDE, correlate, draw, transpose
 
 NO_FAULT = (-1, -1)
 
@@ -31,7 +31,7 @@ def _sweeper(drift: Any, diffusion: Any, state: Any, scheme: str, alone: bool) -
         stream, first, table = noise
         start, stop, slot = span
         n = 1 if alone else paths
-        zero, lanes = intp(0), intp(LANES)  # As literals, each would compile `transpose` again.
+        zero, lanes = intp(0), intp(LANES)  # Literals, or arrays, would compile `transpose` again.
         d, width = (len(times) - 1) * components, len(saved) * components
         x, z, held, spare = new_state(), new_batch(), new_batch(), new_row()
         for j in range(components):

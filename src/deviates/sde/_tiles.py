@@ -3,7 +3,6 @@
 from typing import Any
 
 from numba import njit, types
-from numba.extending import intrinsic
 
 from deviates._compile import inner
 from deviates._fill.laws import STANDARD_NORMAL
@@ -95,16 +94,6 @@ def _transpose_square(
 @compiled()
 def _copy_one(source: Memory, start: Lanes, out: Memory, to: Lanes) -> None:
     out.store(to, source[start])
-
-
-@intrinsic
-def address(_: Any, array: Any) -> Any:
-    """An array's data with the type of a tile, so that `transpose` is compiled once for both."""
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return context.make_array(array)(context, builder, values[0]).data
-
-    return types.CPointer(array.dtype)(array), emit
 
 
 @inner(_nrt=False)
